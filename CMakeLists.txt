@@ -1,0 +1,30 @@
+cmake_minimum_required(VERSION 3.22)
+project(sfpusim VERSION 0.1.0 LANGUAGES CXX)
+
+option(SFPUSIM_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(SFPUSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
+option(SFPUSIM_WERROR "Treat compiler warnings as errors" OFF)
+
+include(cmake/settings.cmake)
+include(cmake/dependencies.cmake)
+include(cmake/embed.cmake)
+
+# One target a folder. PUBLIC is the folder below it; PRIVATE is what its sources need from the system.
+sfpusim_folder(arch PUBLIC fmt::fmt)
+sfpusim_folder(sim PUBLIC sfpusim_arch PRIVATE PkgConfig::hwy PkgConfig::elf PkgConfig::xxhash Threads::Threads)
+sfpusim_folder(io PUBLIC sfpusim_sim PRIVATE PkgConfig::zip nlohmann_json::nlohmann_json)
+sfpusim_folder(kernels PUBLIC sfpusim_sim PRIVATE Boost::headers PkgConfig::hwy)
+sfpusim_folder(verify PUBLIC sfpusim_kernels sfpusim_io nlohmann_json::nlohmann_json
+               PRIVATE Boost::headers PkgConfig::hwy)
+sfpusim_folder(report PUBLIC sfpusim_verify COLD)
+sfpusim_folder(cli PUBLIC sfpusim_report PRIVATE CLI11::CLI11 COLD)
+
+sfpusim_embed(sfpusim_kernels library_files kernels/library)
+
+add_executable(sfpusim cli/main.cpp)
+target_link_libraries(sfpusim PRIVATE sfpusim_cli)
+
+if(SFPUSIM_TESTS)
+  enable_testing()
+  add_subdirectory(tests)
+endif()

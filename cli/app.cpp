@@ -1,0 +1,131 @@
+#include "cli/app.hpp"
+
+#include <CLI/CLI.hpp>
+#include <cstdio>
+
+#include "arch/names.hpp"
+#include "arch/version.hpp"
+#include "cli/command.hpp"
+#include "sim/simd.hpp"
+
+namespace sfpusim::cli {
+namespace {
+
+std::vector<Command> all_commands() {
+  std::vector<Command> commands;
+  commands.push_back(run_command());
+  commands.push_back(list_command());
+  commands.push_back(show_command());
+  for (Command& command : commands) {
+    command.options.push_back({"--json", Option::Takes::nothing, "", "Print one JSON document"});
+  }
+  return commands;
+}
+
+void declare(CLI::App& app, const Option& option) {
+  const bool flag = option.takes == Option::Takes::nothing;
+  CLI::Option* added = flag ? app.add_flag(option.name) : app.add_option(option.name);
+  added->description(option.help)->required(option.required);
+  if (flag) return;
+  added->type_name(option.value_name);
+  if (option.takes == Option::Takes::many) {
+    added->multi_option_policy(CLI::MultiOptionPolicy::TakeAll);
+    if (option.name[0] != '-') added->expected(1, -1)->allow_extra_args();
+  }
+}
+
+/// "trace record" is the subcommand `record` of `trace`.
+CLI::App* declare(CLI::App& root, const Command& command) {
+  CLI::App* parent = &root;
+  std::string name = command.name;
+  if (const size_t space = name.find(' '); space != std::string::npos) {
+    const std::string group = name.substr(0, space);
+    name.erase(0, space + 1);
+    const auto found = root.get_subcommands([&](CLI::App* app) { return app->get_name() == group; });
+    parent = found.empty() ? root.add_subcommand(group, "Subcommands:")->require_subcommand(1) : found[0];
+    parent->description(parent->get_description() + (found.empty() ? " " : ", ") + name);
+  }
+  return parent->add_subcommand(name, command.summary);
+}
+
+Arguments collect(const CLI::App& app, const Command& command) {
+  std::map<std::string, std::vector<std::string>> given;
+  for (const Option& option : command.options) {
+    const CLI::Option* parsed = app.get_option(option.name);
+    if (parsed->count() > 0) given[option.name] = parsed->results();
+  }
+  return Arguments(std::move(given));
+}
+
+/// The parser's own message for a misspelt word would be about whatever is missing as a result.
+void refuse_unknown(const std::vector<std::string>& words, const std::vector<Command>& commands) {
+  std::vector<std::string> known;
+  for (const Command& command : commands) {
+    const std::string first = command.name.substr(0, command.name.find(' '));
+    if (first == words[0]) return;
+    known.push_back(first);
+  }
+  if (words[0].starts_with('-')) return;
+  fail(ErrorKind::usage, "unknown command '{}'{}", words[0], suggestion(words[0], known));
+}
+
+void refuse_extras(const std::vector<std::string>& extras, const Command& command) {
+  if (extras.empty()) return;
+  const auto option =
+      std::find_if(extras.begin(), extras.end(), [](const auto& word) { return word.starts_with("--"); });
+  if (option == extras.end()) fail(ErrorKind::usage, "unexpected argument '{}' for '{}'", extras[0], command.name);
+  std::vector<std::string> known;
+  known.reserve(command.options.size());
+  for (const Option& candidate : command.options) known.push_back(candidate.name);
+  const std::string name = option->substr(0, option->find('='));
+  fail(ErrorKind::usage, "'{}' has no option {}{}", command.name, name, suggestion(name, known));
+}
+
+int dispatch(const std::vector<std::string>& words) {
+  const std::vector<Command> commands = all_commands();
+  CLI::App root("Simulates the vector unit of Tenstorrent's Tensix cores, and explains its results.", "sfpusim");
+  root.set_version_flag("--version", fmt::format("sfpusim {}", version()));
+  root.require_subcommand(1);
+  root.footer(
+      "Exit status: 0 done and passed, 1 a check failed, 2 bad usage or input.\n"
+      "Example: sfpusim explain 'log(mul(x, recip(rsub(x, 1))))' --input uniform:0.01:0.99");
+  std::vector<CLI::App*> apps;
+  for (const Command& command : commands) {
+    apps.push_back(declare(root, command)->allow_extras());
+    // Declaring every command's options would take longer than a small run does.
+    if (words.empty() || !command.name.starts_with(words[0])) continue;
+    for (const Option& option : command.options) declare(*apps.back(), option);
+  }
+  if (words.empty()) {
+    std::fputs(root.help().c_str(), stderr);
+    return exit_bad_input;
+  }
+  refuse_unknown(words, commands);
+  try {
+    root.parse(std::vector<std::string>(words.rbegin(), words.rend()));
+  } catch (const CLI::Success& request) {
+    return root.exit(request);
+  }
+  for (size_t i = 0; i < commands.size(); ++i) {
+    if (!apps[i]->parsed()) continue;
+    refuse_extras(apps[i]->remaining(), commands[i]);
+    simd_target();
+    return commands[i].run(collect(*apps[i], commands[i]));
+  }
+  fail(ErrorKind::usage, "no command was given; see sfpusim --help");
+}
+
+}  // namespace
+
+int main(const std::vector<std::string>& words) {
+  try {
+    return dispatch(words);
+  } catch (const std::bad_alloc&) {
+    std::fputs("sfpusim: there is not enough memory for tensors of this size\n", stderr);
+  } catch (const std::exception& error) {
+    std::fprintf(stderr, "sfpusim: %s\n", error.what());
+  }
+  return exit_bad_input;
+}
+
+}  // namespace sfpusim::cli

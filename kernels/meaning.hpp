@@ -1,0 +1,51 @@
+// What an op computes in exact arithmetic.
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "kernels/functions.hpp"
+#include "sim/array.hpp"
+#include "sim/expression.hpp"
+#include "sim/host.hpp"
+
+namespace sfpusim {
+
+/// A function of whole arrays, such as a reduction.
+struct ArrayFunction {
+  std::string name;
+  std::function<Array(std::span<const Array>, const Host&)> apply;
+};
+
+/// An expression over numbered arguments, with its parameters folded in.
+struct Meaning {
+  enum class Kind { constant, argument, function, array_function };
+
+  Kind kind = Kind::constant;
+  double constant = 0;
+  size_t argument = 0;
+  const Function* function = nullptr;
+  ArrayFunction array_function;
+  std::vector<Meaning> operands;
+};
+
+/// Gives what a name, or a call that the caller defines, stands for, and nothing for any other.
+using MeaningScope = std::function<std::optional<Meaning>(const Expr&)>;
+
+Meaning compile_meaning(const Expr& expr, const MeaningScope& scope);
+
+/// No array function is involved.
+bool is_elementwise(const Meaning& meaning);
+
+/// With broadcasting; the result is float64. An element-wise meaning keeps no whole intermediate array.
+Array evaluate(const Meaning& meaning, std::span<const Array> arguments, const Host& host = {});
+
+/// An element-wise meaning on `count` elements of each argument. `out` is none of them.
+void evaluate_block(const Meaning& meaning, const double* const* arguments, double* out, size_t count);
+
+std::string to_string(const Meaning& meaning, std::span<const std::string> argument_names);
+
+}  // namespace sfpusim

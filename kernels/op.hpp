@@ -1,0 +1,100 @@
+// An op resolved for one chip, release and set of operands: its graph, and what each part of it means.
+#pragma once
+
+#include <map>
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "kernels/meaning.hpp"
+#include "kernels/release.hpp"
+#include "kernels/sfpi.hpp"
+#include "sim/graph.hpp"
+
+namespace sfpusim {
+
+/// An op as a user names it.
+struct OpSource {
+  std::string name;  ///< A built-in, an expression or a path.
+  std::string text;  ///< If not empty, the contents of a .op file, and `name` is only a label.
+  SfpiOptions sfpi;
+};
+
+/// Everything else that decides which kernels run.
+struct OpSettings {
+  Arch arch = Arch::wormhole;
+  Release release;
+  std::optional<DType> output_dtype;  ///< By default the op's own choice: usually its first operand's dtype.
+  std::optional<bool> fp32_dest;      ///< By default ttnn's choice for the dtypes.
+  std::optional<Fidelity> fidelity;   ///< By default each launch's own: usually HiFi4.
+  bool approx = false;
+  bool raw = false;
+  uint64_t seed = 0;  ///< For generated inputs, and for the random ops.
+  std::map<std::string, double> params;
+  std::string after;  ///< An op whose registers and constants every launch starts from.
+  /// Ops, by name or by site, to run as correctly rounded stand-ins instead of their kernels.
+  std::vector<std::string> rounded;
+};
+
+/// What can be known of an op before its operands are.
+struct OpSignature {
+  std::vector<std::string> operands;
+  std::vector<std::string> default_inputs;  ///< One for each operand, such as "uniform:0:1".
+};
+
+/// What one node of the graph is.
+struct NodeInfo {
+  enum class Role { launch, scalar, stand_in, procedure };
+
+  Role role = Role::launch;
+  std::string op;                  ///< The op that it is, or is a part of: "recip".
+  std::string call;                ///< As written: "recip(rsub(x, 1))".
+  std::optional<Meaning> meaning;  ///< Over Node::inputs. None for a random op, or a kernel that declares none.
+};
+
+/// A call of an op that is a graph and has a meaning of its own. Its nodes are [first_node, end_node).
+struct Composite {
+  std::string site;
+  std::string op;
+  size_t first_node = 0;
+  size_t end_node = 0;
+  std::vector<ValueId> inputs;
+  ValueId output = 0;
+  Meaning meaning;     ///< Over `inputs`.
+  bool whole = false;  ///< Its parts mean nothing apart, as in `where`: a selection, not 0 x inf.
+};
+
+/// Which version of an op ran.
+struct Provenance {
+  std::string op;
+  std::string release;  ///< "2023-12"; empty for a user's op or a stand-in.
+  std::string note;     ///< Such as "correctly rounded stand-in", or that the release asked for has no such kernel.
+};
+
+struct Op {
+  std::string name;
+  Graph graph;
+  std::vector<NodeInfo> nodes;           ///< Beside graph.nodes.
+  std::vector<Composite> composites;     ///< Inner ones first. The op itself is the last, if it is one.
+  std::optional<Meaning> meaning;        ///< Over the graph's inputs: the default golden.
+  std::map<std::string, double> params;  ///< With defaults filled in.
+  std::vector<Provenance> provenance;
+  std::vector<Release> releases;   ///< Each release at which this op, or one that it uses, changes on this chip.
+  std::vector<std::string> files;  ///< The user's .op and kernel files that were read.
+  double pad = 0;                  ///< What the padding of uploaded inputs holds.
+  bool random = false;
+  bool uses_approx = false;  ///< Approximate mode is consulted somewhere.
+};
+
+OpSignature op_signature(const OpSource& source, const OpSettings& settings, DType dtype);
+
+/// `shape` is that of the result of an op with no operands. A meaning over x, y and z may be supplied for a bare
+/// kernel, which has none of its own.
+Op resolve_op(const OpSource& source, const OpSettings& settings, const std::vector<TensorType>& operands,
+              const Shape& shape = {}, const std::string& kernel_meaning = {});
+
+/// A golden expression over x, y, z, the op's own names for its operands, and its parameters.
+Meaning parse_golden(const std::string& text, const OpSignature& signature,
+                     const std::map<std::string, double>& params);
+
+}  // namespace sfpusim

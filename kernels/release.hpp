@@ -1,0 +1,21 @@
+// The month of tt-metal whose kernels and graphs are used.
+#pragma once
+
+#include <compare>
+#include <string>
+#include <string_view>
+
+namespace sfpusim {
+
+struct Release {
+  int yyyymm = 999912;  ///< By default later than every version, so the newest.
+
+  friend constexpr auto operator<=>(Release a, Release b) { return a.yyyymm <=> b.yyyymm; }
+  friend constexpr bool operator==(Release, Release) = default;
+};
+
+/// "2025-06", a date in that month, or "newest".
+Release parse_release(std::string_view text);
+std::string to_string(Release release);
+
+}  // namespace sfpusim

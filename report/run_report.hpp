@@ -1,0 +1,26 @@
+// A Result as text and as JSON.
+#pragma once
+
+#include <string>
+
+#include "verify/json.hpp"
+#include "verify/run.hpp"
+
+namespace sfpusim {
+
+/// "logit (2023-12) on wormhole, bfloat16, 691,200 elements"
+std::string headline(const Result& result);
+
+/// The headline, tt-metal's line of figures and the verdict.
+std::string summary_text(const Result& result);
+
+/// Cost, the versions that ran, the chip's standing, warnings and diagnostics.
+std::string details_text(const Result& result);
+
+std::string run_text(const Result& result);
+Json run_json(const Result& result);
+
+std::string diagnostic_text(const Diagnostic& diagnostic);
+Json diagnostics_json(const std::vector<Diagnostic>& diagnostics);
+
+}  // namespace sfpusim

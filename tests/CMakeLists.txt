@@ -1,0 +1,20 @@
+# One Catch2 program for each source folder that has C++ tests. The Python files here are run by pytest.
+
+find_package(Catch2 REQUIRED)
+if(Catch2_VERSION VERSION_GREATER_EQUAL 3)
+  add_library(catch_main ALIAS Catch2::Catch2WithMain)
+else()
+  add_library(catch_main STATIC support/catch_main.cpp)
+  target_link_libraries(catch_main PUBLIC Catch2::Catch2)
+  target_compile_options(catch_main PRIVATE -O0)
+endif()
+
+foreach(folder arch sim io kernels verify report)
+  file(GLOB_RECURSE sources CONFIGURE_DEPENDS ${folder}/*.cpp)
+  if(sources)
+    add_executable(${folder}_tests ${sources})
+    target_link_libraries(${folder}_tests PRIVATE sfpusim_${folder} catch_main Boost::headers)
+    target_compile_options(${folder}_tests PRIVATE -O0)
+    add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
+  endif()
+endforeach()

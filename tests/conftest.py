@@ -1,0 +1,60 @@
+"""Fixtures that run the built command. SFPUSIM_BUILD names the build folder."""
+
+import json
+import os
+import subprocess
+from pathlib import Path
+
+import pytest
+
+ROOT = Path(__file__).resolve().parent.parent
+BUILD = Path(os.environ.get("SFPUSIM_BUILD", ROOT / "build")).resolve()
+
+
+class Command:
+    """Runs sfpusim in a scratch folder."""
+
+    def __init__(self, folder):
+        self.folder = folder
+        self.path = BUILD / "sfpusim"
+
+    def __call__(self, *args, status=(0,), env=None, stdin=None):
+        done = subprocess.run(
+            [self.path, *map(str, args)],
+            cwd=self.folder,
+            env={**os.environ, **(env or {})},
+            input=stdin,
+            capture_output=True,
+            text=True,
+            timeout=600,
+            check=False,
+        )
+        assert done.returncode in status, f"status {done.returncode}\n{done.stdout[-2000:]}\n{done.stderr[-2000:]}"
+        return done
+
+    def json(self, *args, status=(0, 1), **options):
+        return json.loads(self(*args, "--json", status=status, **options).stdout)
+
+    def error(self, *args, **options):
+        """The message of a run that must be refused."""
+        return self(*args, status=(2,), **options).stderr
+
+
+@pytest.fixture
+def sfpusim(tmp_path):
+    return Command(tmp_path)
+
+
+@pytest.fixture(scope="session")
+def root():
+    return ROOT
+
+
+@pytest.fixture(scope="session")
+def build():
+    return BUILD
+
+
+@pytest.fixture(scope="session")
+def data():
+    return ROOT / "tests" / "data"
