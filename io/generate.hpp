@@ -4,14 +4,21 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <string>
 #include <string_view>
 
+#include "arch/format.hpp"
 #include "sim/array.hpp"
 
 namespace sfpusim {
 
+class TorchRandom;
+
 /// Whether `spec` describes values instead of naming a file.
 bool is_generated(std::string_view spec);
+
+/// For a `spec` that names no file: "; " and what may have been meant, or nothing.
+std::string generator_hint(std::string_view spec);
 
 /// PyTorch's CPU generator after `manual_seed`. Successive tensors continue one stream.
 class InputGenerator {
@@ -20,12 +27,12 @@ class InputGenerator {
   ~InputGenerator();
 
   /// Floats are float32, as PyTorch's are. A `values:` list is one row unless `shape` is given; the other kinds take
-  /// `fallback` then.
-  Array generate(std::string_view spec, const std::optional<Shape>& shape, const Shape& fallback);
+  /// `fallback` then. `dtype` says what bit patterns in a list mean.
+  Array generate(std::string_view spec, const std::optional<Shape>& shape, const Shape& fallback,
+                 std::optional<DType> dtype = {});
 
  private:
-  struct State;
-  std::unique_ptr<State> state_;
+  std::unique_ptr<TorchRandom> random_;
 };
 
 }  // namespace sfpusim

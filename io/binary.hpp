@@ -1,0 +1,49 @@
+// Elements as binary files store them.
+#pragma once
+
+#include <cstddef>
+#include <cstdint>
+#include <string_view>
+
+#include "sim/array.hpp"
+
+namespace sfpusim {
+
+enum class Stored : uint8_t {
+  boolean,
+  int8,
+  int16,
+  int32,
+  int64,
+  uint8,
+  uint16,
+  uint32,
+  uint64,
+  float8_e4m3,
+  float8_e5m2,
+  float16,
+  bfloat16,
+  float32,
+  float64,
+};
+
+std::string_view name(Stored type);
+size_t byte_size(Stored type);
+
+/// Points into the bytes of a file.
+struct StoredTensor {
+  Stored type = Stored::float32;
+  Shape shape;
+  std::string_view bytes;
+  bool big_endian = false;
+  bool column_major = false;
+};
+
+/// Narrow floats widen to float32 and other integers to int32, or to float64 if one does not fit.
+/// Allocates nothing unless the bytes are exactly as many as the shape needs.
+Array decode(const StoredTensor& tensor);
+
+/// The first `size` bytes as a little-endian number.
+uint64_t little_endian(std::string_view bytes, size_t size);
+
+}  // namespace sfpusim
