@@ -231,7 +231,7 @@ std::string why_undecodable(uint32_t word, Arch arch) {
 
 std::string disassemble(uint32_t word, Arch arch) {
   const InstructionForm* form = find_form(opcode_of(word), arch);
-  if (form == nullptr) return fmt::format(".word {:#010x}", word);
+  if (form == nullptr) return fmt::format(".ttinsn {:#010x}", word);
 
   std::span<const OperandForm> shown = form->operands;
   while (!shown.empty() && shown.back().omitted == static_cast<int>(field_of(word, shown.back()))) {
@@ -245,7 +245,7 @@ std::string disassemble(uint32_t word, Arch arch) {
 
   uint32_t outside_operands = word & 0xff'ffff;
   for (const OperandForm& operand : form->operands) outside_operands &= ~(operand.mask() << operand.shift);
-  return outside_operands == 0 ? text : fmt::format(".word {:#010x}  # {}, with reserved bits", word, text);
+  return outside_operands == 0 ? text : fmt::format(".ttinsn {:#010x}  # {}, with reserved bits", word, text);
 }
 
 }  // namespace sfpusim

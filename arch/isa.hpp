@@ -118,7 +118,7 @@ std::string why_undecodable(uint32_t word, Arch arch);
 /// "SFPMAD".
 std::string_view name(Opcode opcode);
 
-/// One line of assembly that gives the same word: "SFPMAD L0, L1, L2, L3, 0", or a `.word` if no mnemonic can.
+/// One line of assembly that gives the same word: "SFPMAD L0, L1, L2, L3, 0", or `.ttinsn` if no mnemonic can.
 std::string disassemble(uint32_t word, Arch arch);
 
 /// A field of the word, and how assembly writes it.
