@@ -22,7 +22,9 @@ struct ArrayFunction {
 
 /// An expression over numbered arguments, with its parameters folded in.
 struct Meaning {
-  enum class Kind { constant, argument, function, array_function };
+  /// In a `sequence`, operand i becomes argument `argument + i` for those after it, and the last is the result.
+  /// It keeps a graph's shared steps from being repeated, and only stands at the top of Op::meaning.
+  enum class Kind { constant, argument, function, array_function, sequence };
 
   Kind kind = Kind::constant;
   double constant = 0;
@@ -35,6 +37,13 @@ struct Meaning {
 /// Gives what a name, or a call that the caller defines, stands for, and nothing for any other.
 using MeaningScope = std::function<std::optional<Meaning>(const Expr&)>;
 
+/// The function that an operator stands for: "sub" for a "-" with two arguments.
+std::string_view operator_function(const Expr& operation);
+
+/// "log" for "ttnn.log" and "torch.log".
+std::string_view plain_name(std::string_view name);
+
+/// An argument written `none` counts as left out.
 Meaning compile_meaning(const Expr& expr, const MeaningScope& scope);
 
 /// No array function is involved.

@@ -9,6 +9,7 @@
 #include "kernels/meaning.hpp"
 #include "kernels/release.hpp"
 #include "kernels/sfpi.hpp"
+#include "sim/assembler.hpp"
 #include "sim/graph.hpp"
 
 namespace sfpusim {
@@ -18,6 +19,8 @@ struct OpSource {
   std::string name;  ///< A built-in, an expression or a path.
   std::string text;  ///< If not empty, the contents of a .op file, and `name` is only a label.
   SfpiOptions sfpi;
+  /// Stands in for the disk and the compiler. With an Op's `bundle` here, the op resolves the same on any machine.
+  std::map<std::string, std::string> files;
 };
 
 /// Everything else that decides which kernels run.
@@ -38,6 +41,7 @@ struct OpSettings {
 
 /// What can be known of an op before its operands are.
 struct OpSignature {
+  bool bare_kernel = false;  ///< It takes as many operands as it is given, and has no meaning of its own.
   std::vector<std::string> operands;
   std::vector<std::string> default_inputs;  ///< One for each operand, such as "uniform:0:1".
 };
@@ -81,17 +85,22 @@ struct Op {
   std::vector<Provenance> provenance;
   std::vector<Release> releases;   ///< Each release at which this op, or one that it uses, changes on this chip.
   std::vector<std::string> files;  ///< The user's .op and kernel files that were read.
-  double pad = 0;                  ///< What the padding of uploaded inputs holds.
+  std::map<std::string, std::string> bundle;  ///< Their text, and compiled kernels as assembly: see OpSource::files.
+  std::vector<SourceFile> sources;            ///< The definitions and assembly files that were used, for `show`.
+  double pad = 0;                             ///< What the padding of uploaded inputs holds.
   bool random = false;
   bool uses_approx = false;  ///< Approximate mode is consulted somewhere.
 };
 
-OpSignature op_signature(const OpSource& source, const OpSettings& settings, DType dtype);
+OpSignature op_signature(const OpSource& source, const OpSettings& settings);
 
-/// `shape` is that of the result of an op with no operands. A meaning over x, y and z may be supplied for a bare
-/// kernel, which has none of its own.
+/// `drawn` is the result's type for an op with no operands, such as `rand`. A bare kernel has no meaning of its own,
+/// so one over x, y and z may be supplied.
 Op resolve_op(const OpSource& source, const OpSettings& settings, const std::vector<TensorType>& operands,
-              const Shape& shape = {}, const std::string& kernel_meaning = {});
+              const TensorType& drawn = {}, const std::string& kernel_meaning = {});
+
+/// Whether OpSource::name, or OpSettings::after, is the path of a file.
+bool names_op_file(const std::string& name);
 
 /// A golden expression over x, y, z, the op's own names for its operands, and its parameters.
 Meaning parse_golden(const std::string& text, const OpSignature& signature,

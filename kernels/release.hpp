@@ -18,4 +18,7 @@ struct Release {
 Release parse_release(std::string_view text);
 std::string to_string(Release release);
 
+/// The date of the newest version in the library.
+Release newest_release();
+
 }  // namespace sfpusim
