@@ -14,6 +14,8 @@
 
 namespace sfpusim {
 
+struct Schedule;
+
 /// Departures from the device, with which an explanation isolates a stage or a fault.
 struct Experiment {
   bool skip_pack = false;    ///< The result is the Dst tile as it stands: float32, or the integer dtype.
@@ -42,6 +44,8 @@ class Executable {
   [[nodiscard]] const Launch& launch() const;
   [[nodiscard]] const std::vector<Diagnostic>& diagnostics() const;
   [[nodiscard]] const Timing& timing() const;
+  /// The SFPU steps, resolved. Empty if there are none.
+  [[nodiscard]] const Schedule& schedule() const;
 
   /// True if it is proved that an output depends only on the inputs at its own position, and in the same way at every
   /// position: no carried state, PRNG, lane number, cross-lane move or shared exponent. Layout and cores then do not

@@ -14,8 +14,6 @@ constexpr size_t face_side = 16;
 /// Enough work to repay a thread, and little enough to stay in its cache.
 constexpr size_t tiles_per_piece = 64;
 
-size_t divide_up(size_t size, size_t step) { return (size + step - 1) / step; }
-
 size_t position_in_tile(size_t row, size_t column) {
   return (row / face_side * 2 + column / face_side) * face_side * face_side + row % face_side * face_side +
          column % face_side;

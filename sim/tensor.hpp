@@ -26,6 +26,9 @@ struct Tensor {
   Words words;  ///< Whole tiles, padding included, each in the order of its Dst rows. See arch/format.hpp.
 };
 
+constexpr size_t divide_up(size_t size, size_t step) { return (size + step - 1) / step; }
+
+/// Refuses a shape whose padded size is past `max_elements`.
 size_t tile_count(const Shape& shape, Layout layout);
 
 /// Where row-major element `index` lies in Tensor::words.

@@ -1,0 +1,94 @@
+#include "sim/cycle_model.hpp"
+
+#include <algorithm>
+
+#include "arch/conversion.hpp"
+#include "arch/costs.hpp"
+
+namespace sfpusim {
+namespace {
+
+bool is_copy(const LaunchStep& step) {
+  return step.kind == LaunchStep::Kind::copy || step.kind == LaunchStep::Kind::copy_via_src;
+}
+
+int unpacked_bytes(const Launch& launch, const LaunchStep& step) {
+  const auto bytes = [&](Source source) {
+    return source.kind == Source::Kind::input ? tile_bytes(launch.inputs.at(source.index)) : 0;
+  };
+  return bytes(step.a) + (is_copy(step) ? 0 : bytes(step.b));
+}
+
+}  // namespace
+
+FedTimeline feed(const Timeline& timeline, Arch arch) {
+  const auto depth = static_cast<size_t>(chip_costs(arch).queue_depth);
+  FedTimeline fed;
+  fed.starved.reserve(timeline.issues.size());
+  std::vector<uint32_t> taken;  // When each pushed word left the queue.
+  uint32_t next_push = 0;
+  uint32_t delay = 0;
+  const Issue* previous = nullptr;
+  for (const Issue& issue : timeline.issues) {
+    uint32_t starved = 0;
+    if (previous == nullptr || issue.step != previous->step) {
+      const uint32_t room = taken.size() < depth ? 0 : taken[taken.size() - depth];
+      const uint32_t pushed = std::max(next_push + issue.gap, room);
+      starved = pushed - std::min(pushed, issue.cycle + delay);
+      delay += starved;
+      taken.push_back(issue.cycle + delay);
+      next_push = pushed + 1;
+    }
+    fed.starved.push_back(starved);
+    previous = &issue;
+  }
+  fed.cycles = timeline.cycles + delay;
+  return fed;
+}
+
+int fpu_step_cycles(const Launch& launch, const LaunchStep& step) {
+  const ChipCosts costs = chip_costs(launch.arch);
+  const auto move_back = [&](Source source) { return source.kind == Source::Kind::dst ? costs.move : 0; };
+  if (is_copy(step)) {
+    if (step.a.kind == Source::Kind::dst) return 2 * costs.move;
+    const bool via_src = step.kind == LaunchStep::Kind::copy_via_src;
+    return copy_path(launch.inputs.at(step.a.index), launch.fp32_dest, via_src) == UnpackPath::to_dest ? 0 : costs.move;
+  }
+  const int arithmetic =
+      step.kind == LaunchStep::Kind::mul ? costs.multiply_phase * static_cast<int>(launch.fidelity) : costs.add;
+  return move_back(step.a) + move_back(step.b) + arithmetic;
+}
+
+Timing launch_timing(const Launch& launch, std::span<const PassTimeline> timelines) {
+  const ChipCosts costs = chip_costs(launch.arch);
+  Timing timing;
+  timing.math = costs.handover;
+  for (const LaunchStep& step : launch.steps) {
+    if (step.kind == LaunchStep::Kind::sfpu) continue;
+    timing.unpack += static_cast<double>(unpacked_bytes(launch, step)) / costs.unpack_bytes_per_cycle;
+    timing.math += fpu_step_cycles(launch, step);
+  }
+  for (const PassTimeline& pass : timelines) {
+    timing.init += feed(pass.init, launch.arch).cycles;
+    timing.math += feed(pass.tile, launch.arch).cycles;
+    timing.sfpu_instructions += pass.tile.sfpu_instructions;
+  }
+  timing.pack = static_cast<double>(tile_bytes(launch.output)) / costs.pack_bytes_per_cycle;
+  timing.cycles_per_tile = std::max({timing.unpack, timing.math, timing.pack});
+  if (timing.math == timing.cycles_per_tile) {
+    timing.bound = "math";
+  } else {
+    timing.bound = timing.unpack >= timing.pack ? "unpack" : "pack";
+  }
+  return timing;
+}
+
+double total_cycles(const Timing& timing, size_t tiles, int cores) {
+  if (tiles == 0) return 0;
+  const size_t busiest = (tiles - 1) / static_cast<size_t>(std::max(cores, 1)) + 1;
+  // The first tile goes through the three stages in turn. Each later one adds only the slowest.
+  const double first = std::max(timing.unpack + timing.math + timing.pack, timing.cycles_per_tile);
+  return timing.init + first + static_cast<double>(busiest - 1) * timing.cycles_per_tile;
+}
+
+}  // namespace sfpusim

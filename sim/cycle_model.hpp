@@ -1,0 +1,28 @@
+// From a launch and the issue timelines of its programs to cycles.
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <vector>
+
+#include "sim/launch.hpp"
+#include "sim/schedule.hpp"
+#include "sim/timing.hpp"
+
+namespace sfpusim {
+
+/// A Timeline once the RISC-V core has to feed it.
+struct FedTimeline {
+  std::vector<uint32_t> starved;  ///< For each issue, the cycles for which the queue before it was empty.
+  uint32_t cycles = 0;            ///< Issue slots, stalls and those waits.
+};
+
+FedTimeline feed(const Timeline& timeline, Arch arch);
+
+/// The math thread's cycles for a copy or an FPU step.
+int fpu_step_cycles(const Launch& launch, const LaunchStep& step);
+
+/// `timelines` has one entry for each SFPU step.
+Timing launch_timing(const Launch& launch, std::span<const PassTimeline> timelines);
+
+}  // namespace sfpusim
