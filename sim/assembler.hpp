@@ -27,4 +27,7 @@ Program assemble(const SourceFile& source, Arch arch, const AssemblyOptions& opt
 /// Text that assembles to the same steps.
 std::string disassemble(const Program& program);
 
+/// One line, without the step's gap.
+std::string disassemble(const Step& step, Arch arch);
+
 }  // namespace sfpusim
