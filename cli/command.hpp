@@ -55,6 +55,7 @@ struct Command {
 Command run_command();
 Command list_command();
 Command show_command();
+Command exec_command();
 
 /// OP and the options that make a Case, then `extra`. One of `extra` replaces the option of its name.
 std::vector<Option> case_options(const std::vector<Option>& extra = {});
