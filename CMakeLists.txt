@@ -24,6 +24,10 @@ sfpusim_embed(sfpusim_kernels library_files kernels/library)
 add_executable(sfpusim cli/main.cpp)
 target_link_libraries(sfpusim PRIVATE sfpusim_cli)
 
+add_library(sfpusim_tosa SHARED api/tosa.cpp)
+target_link_libraries(sfpusim_tosa PRIVATE sfpusim_verify)
+target_link_options(sfpusim_tosa PRIVATE LINKER:--as-needed LINKER:--version-script=${PROJECT_SOURCE_DIR}/api/tosa.map)
+
 if(SFPUSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -29,6 +29,7 @@ enum class Stored : uint8_t {
 
 std::string_view name(Stored type);
 size_t byte_size(Stored type);
+constexpr bool is_integer(Stored type) { return type <= Stored::uint64; }
 
 /// Points into the bytes of a file.
 struct StoredTensor {
@@ -39,8 +40,11 @@ struct StoredTensor {
   bool column_major = false;
 };
 
+/// Fails unless the bytes are exactly as many as the shape needs.
+void require_complete(const StoredTensor& tensor);
+
 /// Narrow floats widen to float32 and other integers to int32, or to float64 if one does not fit.
-/// Allocates nothing unless the bytes are exactly as many as the shape needs.
+/// Allocates nothing for a tensor that is not complete.
 Array decode(const StoredTensor& tensor);
 
 /// The first `size` bytes as a little-endian number.
