@@ -73,6 +73,8 @@ struct Provenance {
   std::string op;
   std::string release;  ///< "2023-12"; empty for a user's op or a stand-in.
   std::string note;     ///< Such as "correctly rounded stand-in", or that the release asked for has no such kernel.
+
+  bool operator==(const Provenance&) const = default;
 };
 
 struct Op {
