@@ -1,0 +1,23 @@
+# SFPCAST takes a sign and 31 bits of magnitude, so the top bit of a uint32 is added afterwards.
+.include "builtin:prelude.s"
+
+.rept VECTORS
+    load     L0, 0, where(dtype == uint16, UINT16, INT32)
+    .if dtype == int32
+        SFPABS   L1, L0, 0
+        SFPSETSGN L0, L1, 0, 0
+        SFPCAST  L1, L0, 0
+    .else
+        SFPSETSGN L1, L0, 0, IMM
+        SFPCAST  L1, L1, 0
+    .endif
+    .if output_dtype != float32
+        SFPSTOCHRND L1, L1, L1, TO_BF16, 0, 0
+    .endif
+    .if dtype == uint32
+        if_negative L0
+            SFPADDI  L1, bf16(2 ** 31), 0
+        end_if
+    .endif
+    store    L1
+.endr

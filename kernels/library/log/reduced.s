@@ -1,0 +1,11 @@
+.include "builtin:prelude.s"
+.include "builtin:log/reduced.inc"
+
+.init
+    log_constants
+.tile
+.rept VECTORS
+    load     L0
+    logarithm
+    store_rounded L2
+.endr
