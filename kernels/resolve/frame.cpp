@@ -50,6 +50,9 @@ Symbols setting_symbols(const Frame& frame, const OpSettings& settings, const Gr
   Symbols symbols{{"release", settings.release.yyyymm},           {"dtype", code_of(frame.dtype)},
                   {"output_dtype", code_of(output_dtype(frame))}, {"fp32_dest", fp32_dest(frame, graph) ? 1 : 0},
                   {"approx", frame.config.approx ? 1 : 0},        {"seed", static_cast<uint32_t>(settings.seed)}};
+  symbols.emplace("integer", is_integer(frame.dtype) ? 1 : 0);
+  symbols.emplace("integer_output", is_integer(output_dtype(frame)) ? 1 : 0);
+  symbols.emplace("fidelity", frame.config.fidelity ? static_cast<int>(*frame.config.fidelity) : 0);
   for (const Arch arch : all_archs) symbols.emplace(name(arch), arch == settings.arch ? 1 : 0);
   for (const DType dtype : dtypes) symbols.emplace(name(dtype), code_of(dtype));
   for (const Fidelity fidelity : fidelities) symbols.emplace(name(fidelity), static_cast<int>(fidelity));
