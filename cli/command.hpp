@@ -51,11 +51,14 @@ struct Command {
   std::function<int(const Arguments&)> run;
 };
 
-/// Each is defined in the file of its name. cli/app.cpp lists them.
+/// cli/app.cpp lists these.
 Command run_command();
 Command list_command();
 Command show_command();
 Command exec_command();
+
+/// A number, or arithmetic such as 1/3 or 2**-8. The error names `what`.
+double parse_number(const std::string& text, const std::string& what);
 
 /// OP and the options that make a Case, then `extra`. One of `extra` replaces the option of its name.
 std::vector<Option> case_options(const std::vector<Option>& extra = {});

@@ -18,11 +18,11 @@ using Programs = std::vector<std::shared_ptr<const Program>>;
 constexpr std::string_view usual_input = "uniform:0.01:0.99";
 
 /// The version that says what the operands are. All versions of an op agree on that.
-Definition main_definition(const resolve::UserOp& user, const OpSettings& settings) {
+Definition main_definition(const resolution::UserOp& user, const OpSettings& settings) {
   if (user.builtin.empty()) return user.definitions.back();
   const std::vector<const Definition*> versions = versions_named(builtin_definitions(), user.builtin);
-  if (versions.empty()) return resolve::definition_of(*find_function(user.builtin));
-  const std::vector<const Definition*> order = resolve::by_preference(versions, settings.arch, settings.release);
+  if (versions.empty()) return resolution::definition_of(*find_function(user.builtin));
+  const std::vector<const Definition*> order = resolution::by_preference(versions, settings.arch, settings.release);
   return order.empty() ? *versions[0] : *order[0];
 }
 
@@ -54,12 +54,12 @@ Programs programs_before(const OpSource& source, const OpSettings& settings, con
 
 }  // namespace
 
-bool names_op_file(const std::string& name) { return resolve::file_kind(name) != resolve::FileKind::not_a_file; }
+bool names_op_file(const std::string& name) { return resolution::file_kind(name) != resolution::FileKind::not_a_file; }
 
 OpSignature op_signature(const OpSource& source, const OpSettings& settings) {
   Op unused;
-  resolve::Sources sources(source, unused);
-  const resolve::UserOp user = resolve::load_user_op(source, sources, 1, "");
+  resolution::Sources sources(source, unused);
+  const resolution::UserOp user = resolution::load_user_op(source, sources, 1, "");
   const Definition definition = main_definition(user, settings);
   OpSignature signature{user.bare_kernel, definition.operands, definition.inputs};
   signature.default_inputs.resize(definition.operands.size(),
@@ -71,12 +71,12 @@ Op resolve_op(const OpSource& source, const OpSettings& settings, const std::vec
               const TensorType& drawn, const std::string& kernel_meaning) {
   Op op{.name = source.name, .graph = {settings.arch, operands}};
   if (source.text.empty() && names_op_file(source.name)) op.name = std::filesystem::path(source.name).filename();
-  resolve::Sources sources(source, op);
-  const resolve::UserOp user = resolve::load_user_op(source, sources, operands.size(), kernel_meaning);
+  resolution::Sources sources(source, op);
+  const resolution::UserOp user = resolution::load_user_op(source, sources, operands.size(), kernel_meaning);
   const TensorType& like = operands.empty() ? drawn : operands[0];
   Programs after = programs_before(source, settings, like, op);
-  resolve::Resolver(source, settings, user, like, std::move(after), sources, op).resolve();
-  if (!op.random) op.meaning = resolve::graph_meaning(op);
+  resolution::Resolver(source, settings, user, like, std::move(after), sources, op).resolve();
+  if (!op.random) op.meaning = resolution::graph_meaning(op);
   return op;
 }
 

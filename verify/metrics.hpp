@@ -41,9 +41,8 @@ class MetricsAccumulator {
   [[nodiscard]] Metrics finish() const;
 
  private:
-  /// One side's values, with the non-finite ones set to zero. Mean and squares are in units of 2^scale.
+  /// One side's values, with the non-finite ones set to zero.
   struct Side {
-    int scale = -2000;
     double mean = 0;
     double squares = 0;
     double low = 0;
@@ -53,6 +52,7 @@ class MetricsAccumulator {
   };
 
   void add_block(std::span<const double> golden, std::span<const double> values);
+  void compare(double golden, double value, size_t index);
 
   DType dtype_;
   Metrics metrics_;

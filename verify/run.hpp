@@ -18,6 +18,11 @@ struct Prepared {
   std::optional<Array> golden;  ///< None for a random op, or a bare kernel that was given none.
 };
 
+inline constexpr int max_cores = 1 << 16;
+
+/// Whether Case::golden is the path of a file, not an expression.
+bool names_golden_file(const std::string& golden);
+
 Prepared prepare(const Case& c, const Host& host = {});
 
 /// The same inputs and golden under other settings, for a remedy or a row of a comparison.

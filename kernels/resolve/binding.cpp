@@ -5,7 +5,7 @@
 #include "arch/names.hpp"
 #include "kernels/catalog.hpp"
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 namespace {
 
 /// No tt-metal of the dates that the library covers before this one ran on Blackhole.
@@ -107,4 +107,4 @@ void fail_call(const Call& call, std::string_view message) {
   fail_at(call.where, message);
 }
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

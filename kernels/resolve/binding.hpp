@@ -6,7 +6,7 @@
 
 #include "kernels/resolve/frame.hpp"
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 
 /// The versions that the chip has, in the order in which they are tried: back from `release`, then forward from it.
 std::vector<const Definition*> by_preference(std::span<const Definition* const> versions, Arch arch, Release release);
@@ -25,4 +25,4 @@ Names bind_arguments(const Definition& definition, const Call& call, Config& con
 /// A fault in a call. The library's own positions would mean nothing to a user, so only theirs are given.
 [[noreturn]] void fail_call(const Call& call, std::string_view message);
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

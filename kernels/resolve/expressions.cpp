@@ -5,7 +5,7 @@
 #include "kernels/catalog.hpp"
 #include "kernels/resolve/resolver.hpp"
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 namespace {
 
 bool is_number(const Argument& argument) { return argument.value.kind == Value::Kind::number; }
@@ -159,4 +159,4 @@ std::optional<Meaning> Resolver::meaning(Frame& frame, const ArgumentOf& argumen
   return complete ? std::optional(std::move(result)) : std::nullopt;
 }
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

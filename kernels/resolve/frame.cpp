@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <array>
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 namespace {
 
 constexpr std::array dtypes{DType::bfloat16, DType::float32, DType::bfloat8_b, DType::bfloat4_b,
@@ -65,4 +65,4 @@ DType dtype_from(double code, const TextPos& where) { return from_code(dtypes, c
 
 Fidelity fidelity_from(double code, const TextPos& where) { return from_code(fidelities, code, where, "fidelity"); }
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

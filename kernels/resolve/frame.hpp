@@ -9,7 +9,7 @@
 #include "kernels/op.hpp"
 #include "kernels/op_file.hpp"
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 
 struct Value {
   enum class Kind { none, number, tensor };
@@ -78,4 +78,4 @@ double code_of(DType dtype);
 DType dtype_from(double code, const TextPos& where);
 Fidelity fidelity_from(double code, const TextPos& where);
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 namespace {
 
 /// A chain of steps is cut into a sequence at this depth, since meanings are evaluated by recursion.
@@ -71,4 +71,4 @@ std::optional<Meaning> graph_meaning(const Op& op) {
   return sequence;
 }
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

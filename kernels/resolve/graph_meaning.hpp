@@ -4,9 +4,9 @@
 
 #include "kernels/op.hpp"
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 
 /// What the graph's steps mean together, each composite by its own meaning. None if a step that matters has none.
 std::optional<Meaning> graph_meaning(const Op& op);
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

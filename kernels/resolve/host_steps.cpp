@@ -4,7 +4,7 @@
 
 #include "arch/error.hpp"
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 namespace {
 
 /// tt-metal's own bfloat16 type truncated until about this date.
@@ -71,4 +71,4 @@ std::shared_ptr<const Procedure> make_stand_in(Meaning meaning, TensorType type)
   return std::make_shared<StandIn>(std::move(meaning), std::move(type));
 }
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

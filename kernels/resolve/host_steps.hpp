@@ -5,7 +5,7 @@
 
 #include "kernels/op.hpp"
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 
 /// A number that the host converts to `dtype` and the device broadcasts.
 std::shared_ptr<const Procedure> make_scalar(double value, DType dtype, Release release);
@@ -13,4 +13,4 @@ std::shared_ptr<const Procedure> make_scalar(double value, DType dtype, Release 
 /// The meaning itself, rounded once to the result's dtype.
 std::shared_ptr<const Procedure> make_stand_in(Meaning meaning, TensorType type);
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

@@ -6,7 +6,7 @@
 #include "arch/error.hpp"
 #include "kernels/resolve/resolver.hpp"
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 namespace {
 
 /// The number in "d0", "d1" and so on.
@@ -235,4 +235,4 @@ Value build_launch(Resolver& resolver, Frame& frame, const Statement& launch) {
   return LaunchBuilder(resolver, frame).build(launch);
 }
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

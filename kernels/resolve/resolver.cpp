@@ -8,7 +8,7 @@
 #include "kernels/resolve/binding.hpp"
 #include "kernels/resolve/host_steps.hpp"
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 namespace {
 
 constexpr size_t deepest_call = 64;
@@ -135,7 +135,7 @@ Value Resolver::call(Call call, Frame& caller, std::optional<DType> output_dtype
   Frame frame = open_frame(exact, std::move(call), caller, config);
   frame.site = next_site(caller, exact.name);
   describe(frame);
-  return stand_in(frame, {shape_of(tensor_operands(frame)), resolve::output_dtype(frame)});
+  return stand_in(frame, {shape_of(tensor_operands(frame)), resolution::output_dtype(frame)});
 }
 
 std::optional<Meaning> Resolver::operand_meaning(Frame& frame) {
@@ -305,4 +305,4 @@ void Resolver::resolve() {
   std::sort(op_.releases.begin(), op_.releases.end());
 }
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

@@ -7,7 +7,7 @@
 #include "kernels/resolve/frame.hpp"
 #include "kernels/resolve/sources.hpp"
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 
 /// The argument of a meaning that a name or a tensor stands for.
 using ArgumentOf = std::function<std::optional<size_t>(const std::string& name, const Value& value)>;
@@ -68,4 +68,4 @@ class Resolver {
 /// launch.cpp
 Value build_launch(Resolver& resolver, Frame& frame, const Statement& launch);
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

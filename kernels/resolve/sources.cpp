@@ -8,7 +8,7 @@
 #include "kernels/embedded.hpp"
 #include "sim/files.hpp"
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 namespace {
 
 namespace fs = std::filesystem;
@@ -167,4 +167,4 @@ UserOp load_user_op(const OpSource& source, Sources& sources, size_t kernel_oper
   return user;
 }
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

@@ -7,7 +7,7 @@
 
 #include "kernels/resolve/frame.hpp"
 
-namespace sfpusim::resolve {
+namespace sfpusim::resolution {
 
 enum class FileKind { not_a_file, graph, assembly, elf, sfpi };
 
@@ -54,4 +54,4 @@ struct UserOp {
 UserOp load_user_op(const OpSource& source, Sources& sources, size_t kernel_operands,
                     const std::string& kernel_meaning);
 
-}  // namespace sfpusim::resolve
+}  // namespace sfpusim::resolution

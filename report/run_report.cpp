@@ -1,0 +1,178 @@
+#include "report/run_report.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "arch/names.hpp"
+#include "report/text.hpp"
+
+namespace sfpusim {
+namespace {
+
+constexpr size_t label_width = 10;
+
+/// The release of the op itself, if it is one of the library's.
+std::string own_release(const Result& result) {
+  const auto& all = result.provenance;
+  return !all.empty() && all[0].op == result.name ? all[0].release : "";
+}
+
+std::string dtypes_text(const Result& result) {
+  std::vector<std::string> names;
+  for (const Input& input : result.resolved.inputs) {
+    const std::string text(name(input.dtype.value_or(result.output_dtype)));
+    if (std::count(names.begin(), names.end(), text) == 0) names.push_back(text);
+  }
+  const std::string output(name(result.output_dtype));
+  return names.empty() || names == std::vector{output} ? output : join(names, " and ") + " to " + output;
+}
+
+/// Six decimals, as tt-metal's reports are usually quoted, unless that would hide or swamp the figure.
+std::string delta_text(double value) {
+  if (!std::isfinite(value)) return number_text(value);
+  return value != 0 && (value < 1e-3 || value >= 1e9) ? fmt::format("{:.6e}", value) : fmt::format("{:.6f}", value);
+}
+
+/// "2023-12: logit, log; 2025-06: exp", then each remark.
+std::string versions_text(const std::vector<Provenance>& provenance) {
+  std::map<std::string, std::vector<std::string>> by_release;
+  std::map<std::string, std::vector<std::string>> by_note;
+  for (const Provenance& entry : provenance) {
+    if (!entry.release.empty()) by_release[entry.release].push_back(entry.op);
+    if (!entry.note.empty()) by_note[entry.note].push_back(entry.op);
+  }
+  std::vector<std::string> groups;
+  groups.reserve(by_release.size());
+  for (const auto& [release, ops] : by_release) groups.push_back(fmt::format("{}: {}", release, join(ops)));
+  std::string text = groups.empty() ? "" : hanging("Kernels", join(groups, "; "), label_width);
+  for (const auto& [note, ops] : by_note) text += hanging("Note", fmt::format("{}: {}", join(ops), note), label_width);
+  return text;
+}
+
+Json metrics_json(const std::optional<Metrics>& metrics) {
+  const Metrics m = metrics.value_or(Metrics{});
+  Json json{{"pcc", json_number(m.pcc)},
+            {"max_atol", json_number(m.max_atol)},
+            {"max_rtol", json_number(m.max_rtol)},
+            {"max_ulp", json_number(m.max_ulp)},
+            {"max_ulp_index", m.max_ulp_index},
+            {"nonfinite_mismatches", m.nonfinite_mismatches},
+            {"mean_relative_error", json_number(m.mean_relative_error)}};
+  if (!metrics) std::fill(json.begin(), json.end(), nullptr);
+  return json;
+}
+
+}  // namespace
+
+std::string headline(const Result& result) {
+  const std::string release = own_release(result);
+  return fmt::format("{}{} on {}, {}, {}", result.name, release.empty() ? "" : " (" + release + ")",
+                     name(result.resolved.settings.arch), dtypes_text(result),
+                     counted(result.output.size(), "element"));
+}
+
+std::string summary_text(const Result& result) {
+  const Verdict& verdict = result.verdict;
+  if (!verdict.metrics) return headline(result) + "\nNot checked: there is no golden.\n";
+  std::vector<std::string> reasons;
+  for (const CheckResult& check : verdict.checks) {
+    if (verdict.passed || !check.passed) reasons.push_back(check.message);
+  }
+  const Metrics& m = *verdict.metrics;
+  return fmt::format("{}\nMax ATOL Delta: {}, Max RTOL Delta: {}, PCC: {:.9f}   {} ({})\n", headline(result),
+                     delta_text(m.max_atol), delta_text(m.max_rtol), m.pcc, verdict.passed ? "PASS" : "FAIL",
+                     join(reasons, "; "));
+}
+
+std::string diagnostic_text(const Diagnostic& diagnostic) {
+  const std::string place =
+      diagnostic.line > 0 ? fmt::format("{}:{}", diagnostic.file, diagnostic.line) : diagnostic.file;
+  return fmt::format("{}{}{}: {}", place, place.empty() ? "" : ": ", name(diagnostic.kind), diagnostic.message);
+}
+
+std::string details_text(const Result& result) {
+  const Case& c = result.resolved;
+  const Cost& cost = result.cost;
+  std::string text;
+  if (const std::optional<Metrics>& m = result.verdict.metrics; m && m->elements > 0) {
+    text += hanging(
+        "Error",
+        fmt::format("at most {:.4g} ULP (element {}), {:.3g} relative on average, {}", m->max_ulp, m->max_ulp_index,
+                    m->mean_relative_error, counted(m->nonfinite_mismatches, "non-finite mismatch")),
+        label_width);
+  }
+  text += hanging("Cost",
+                  fmt::format("{:.0f} cycles per tile in {}; {} for {} on {}", cost.cycles_per_tile,
+                              counted(cost.launches, "launch"), duration_text(cost.seconds),
+                              counted(cost.tiles, "tile"), counted(c.cores, "core")),
+                  label_width);
+  text += versions_text(result.provenance);
+  text += hanging("Chip", fmt::format("{}: {}", name(c.settings.arch), chip(c.settings.arch).standing), label_width);
+  for (const std::string& warning : result.verdict.warnings) text += hanging("Warning", warning, label_width);
+  for (const Diagnostic& diagnostic : result.diagnostics) text += diagnostic_text(diagnostic) + "\n";
+  return text;
+}
+
+std::string run_text(const Result& result) {
+  constexpr size_t few = 16;
+  std::string text = summary_text(result) + "\n";
+  if (const Array& output = result.output; output.size() > 0 && output.size() <= few) {
+    std::vector<std::string> values;
+    for (size_t i = 0; i < output.size(); ++i) {
+      values.push_back(result.resolved.settings.raw ? fmt::format("{:#x}", output.words()[i])
+                       : is_integer(result.output_dtype) || !std::isfinite(output[i])
+                           ? number_text(output[i])
+                           : fmt::format("{}", static_cast<float>(output[i])));
+    }
+    text += hanging("Result", join(values), label_width);
+  }
+  return text + details_text(result);
+}
+
+Json diagnostics_json(const std::vector<Diagnostic>& diagnostics) {
+  Json list = Json::array();
+  for (const Diagnostic& d : diagnostics) {
+    Json json{{"kind", name(d.kind)}, {"message", d.message}, {"file", d.file},
+              {"line", d.line},       {"count", d.count},     {"site", d.site}};
+    if (d.related_line > 0) json.update({{"related_file", d.related_file}, {"related_line", d.related_line}});
+    list.push_back(std::move(json));
+  }
+  return list;
+}
+
+Json run_json(const Result& result) {
+  const Case& c = result.resolved;
+  Json json{{"op", result.name},
+            {"arch", name(c.settings.arch)},
+            {"release", to_string(c.settings.release)},
+            {"standing", chip(c.settings.arch).standing},
+            {"dtype", name(c.dtype.value_or(result.output_dtype))},
+            {"output_dtype", name(result.output_dtype)},
+            {"shape", result.output.shape()},
+            {"elements", result.output.size()},
+            {"passed", result.verdict.passed}};
+  json.update(metrics_json(result.verdict.metrics));
+  json["checks"] = Json::array();
+  for (const CheckResult& check : result.verdict.checks) {
+    json["checks"].push_back({{"name", check.name},
+                              {"passed", check.passed},
+                              {"value", json_number(check.value)},
+                              {"limit", json_number(check.limit)},
+                              {"message", check.message}});
+  }
+  json.update({{"warnings", result.verdict.warnings},
+               {"cycles_per_tile", result.cost.cycles_per_tile},
+               {"sfpu_insns_per_tile", result.cost.sfpu_instructions},
+               {"launches", result.cost.launches},
+               {"tiles", result.cost.tiles},
+               {"cores", c.cores},
+               {"device_seconds", result.cost.seconds},
+               {"diagnostics", diagnostics_json(result.diagnostics)},
+               {"versions", Json::array()}});
+  for (const Provenance& entry : result.provenance) {
+    json["versions"].push_back({{"op", entry.op}, {"release", entry.release}, {"note", entry.note}});
+  }
+  return json;
+}
+
+}  // namespace sfpusim

@@ -1,0 +1,65 @@
+// Holding a result against its golden and its checks.
+#include <algorithm>
+
+#include "arch/error.hpp"
+#include "verify/run.hpp"
+
+namespace sfpusim {
+namespace {
+
+constexpr double usual_pcc = 0.99;
+
+CheckResult pcc_check(const Metrics& metrics, double limit) {
+  return {"pcc", metrics.pcc >= limit, metrics.pcc, limit, fmt::format("needs {}", limit)};
+}
+
+CheckResult ulp_check(const Metrics& metrics, double limit) {
+  std::string message = fmt::format("{:.4g} ULP, {} allowed", metrics.max_ulp, limit);
+  if (metrics.nonfinite_mismatches > 0) message = "NaNs and infinities must match; elsewhere " + message;
+  return {"max-ulp", metrics.max_ulp <= limit && metrics.nonfinite_mismatches == 0, metrics.max_ulp, limit, message};
+}
+
+void add_warnings(const Prepared& prepared, const Metrics& metrics, Verdict& verdict) {
+  const bool by_pcc = std::any_of(verdict.checks.begin(), verdict.checks.end(),
+                                  [](const CheckResult& check) { return check.name == "pcc"; });
+  if (by_pcc && metrics.nonfinite_mismatches > 0) {
+    verdict.warnings.push_back(fmt::format(
+        "PCC counts NaNs and infinities as zero; the two sides disagree on {} of them.", metrics.nonfinite_mismatches));
+  }
+  if (by_pcc && metrics.pcc_degenerate && metrics.elements > 0) {
+    verdict.warnings.emplace_back(
+        "One side is constant, so PCC is undefined; tt-metal's special cases set this figure.");
+  }
+  for (size_t i = 0; i < prepared.inputs.size(); ++i) {
+    if (prepared.inputs[i].element() != Element::uint16 || is_integer(prepared.op.graph.inputs[i].dtype)) continue;
+    verdict.warnings.push_back(
+        fmt::format("'{}' is uint16 and was read as whole numbers. For bfloat16 bits, use --raw.",
+                    prepared.resolved.inputs[i].spec));
+  }
+}
+
+}  // namespace
+
+Verdict judge(const Prepared& prepared, const Array& output, const Host& host) {
+  const Checks& checks = prepared.resolved.checks;
+  const bool chosen = checks.pcc || checks.max_ulp || checks.tosa;
+  Verdict verdict;
+  if (!prepared.golden) {
+    if (chosen) fail(ErrorKind::usage, "'{}' has no golden to check against; give one with --golden", prepared.op.name);
+    return verdict;
+  }
+  const DType dtype = type_of(prepared.op.graph, prepared.op.graph.output).dtype;
+  const Metrics metrics = measure(*prepared.golden, output, dtype, host);
+  verdict.metrics = metrics;
+  if (checks.pcc) verdict.checks.push_back(pcc_check(metrics, *checks.pcc));
+  if (checks.max_ulp) verdict.checks.push_back(ulp_check(metrics, *checks.max_ulp));
+  if (verdict.checks.empty()) {
+    verdict.checks.push_back(metrics.golden_constant ? ulp_check(metrics, 1) : pcc_check(metrics, usual_pcc));
+  }
+  add_warnings(prepared, metrics, verdict);
+  verdict.passed =
+      std::all_of(verdict.checks.begin(), verdict.checks.end(), [](const CheckResult& c) { return c.passed; });
+  return verdict;
+}
+
+}  // namespace sfpusim

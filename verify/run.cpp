@@ -1,0 +1,84 @@
+#include "verify/run.hpp"
+
+#include <algorithm>
+
+namespace sfpusim {
+namespace {
+
+/// The words as unsigned integers of the dtype's width.
+Array raw_bits(const Array& values, DType dtype) {
+  Words words(values.words().begin(), values.words().end());
+  if (is_32_bit(dtype)) return {values.shape(), Element::uint32, std::move(words)};
+  for (uint32_t& word : words) word = is_integer(dtype) ? word & 0xffff : word >> 16;
+  return {values.shape(), Element::uint16, std::move(words)};
+}
+
+}  // namespace
+
+RunOptions run_options(const Prepared& prepared, const Host& host) {
+  const bool flat = prepared.resolved.settings.raw || pointwise(prepared.op.graph);
+  return {prepared.resolved.cores, flat ? Layout::flat : Layout::tiled, host};
+}
+
+std::vector<Tensor> upload_inputs(const Prepared& prepared, const RunOptions& options) {
+  std::vector<Tensor> tensors;
+  for (size_t i = 0; i < prepared.inputs.size(); ++i) {
+    tensors.push_back(
+        upload(prepared.inputs[i], prepared.op.graph.inputs[i].dtype, options.layout, prepared.op.pad, options.host));
+  }
+  return tensors;
+}
+
+Cost cost(const Graph& graph, int cores, bool raw) {
+  const Layout layout = raw ? Layout::flat : Layout::tiled;
+  Cost total;
+  for (const Node& node : graph.nodes) {
+    const Timing each = timing(node);
+    if (each.cycles_per_tile == 0) continue;
+    const auto* procedure = std::get_if<std::shared_ptr<const Procedure>>(&node.action);
+    const bool by_input = procedure != nullptr && !node.inputs.empty();
+    const size_t tiles = tile_count(by_input ? type_of(graph, node.inputs[0]).shape : node.type.shape, layout);
+    const int used = procedure != nullptr ? (*procedure)->cores_used(cores) : cores;
+    total.cycles_per_tile += each.cycles_per_tile;
+    total.sfpu_instructions += each.sfpu_instructions;
+    total.launches += 1;
+    total.tiles = std::max(total.tiles, tiles);
+    total.seconds += total_cycles(each, tiles, used) / (chip(graph.arch).clock_ghz * 1e9);
+  }
+  return total;
+}
+
+std::vector<Diagnostic> diagnostics(const Graph& graph) {
+  std::vector<Diagnostic> all;
+  for (const Node& node : graph.nodes) {
+    const auto* executable = std::get_if<Executable>(&node.action);
+    if (executable == nullptr) continue;
+    for (const Diagnostic& found : executable->diagnostics()) {
+      const auto same = [&](const Diagnostic& d) {
+        return d.file == found.file && d.line == found.line && d.message == found.message;
+      };
+      if (std::none_of(all.begin(), all.end(), same)) all.emplace_back(found).site = node.site;
+    }
+  }
+  return all;
+}
+
+Result run(const Prepared& prepared, const Host& host, const NodeObserver& observer) {
+  const Graph& graph = prepared.op.graph;
+  const bool raw = prepared.resolved.settings.raw;
+  const RunOptions options = run_options(prepared, host);
+  Result result{.resolved = prepared.resolved,
+                .name = prepared.op.name,
+                .provenance = prepared.op.provenance,
+                .output_dtype = type_of(graph, graph.output).dtype,
+                .cost = cost(graph, options.cores, raw),
+                .diagnostics = diagnostics(graph)};
+  result.output = download(run_graph(graph, upload_inputs(prepared, options), options, observer), host);
+  result.verdict = judge(prepared, result.output, host);
+  if (raw) result.output = raw_bits(result.output, result.output_dtype);
+  return result;
+}
+
+Result run(const Case& c, const Host& host) { return run(prepare(c, host), host); }
+
+}  // namespace sfpusim
