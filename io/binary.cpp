@@ -102,16 +102,16 @@ uint64_t little_endian(std::string_view bytes, size_t size) {
   return value;
 }
 
-void require_complete(const StoredTensor& tensor) {
+void require_size(const StoredTensor& tensor, size_t size) {
   const size_t needed = element_count(tensor.shape) * byte_size(tensor.type);
-  if (tensor.bytes.size() != needed) {
+  if (size != needed) {
     fail(ErrorKind::input, "shape {} of {} needs {} bytes of data, but there are {}{}", to_string(tensor.shape),
-         name(tensor.type), needed, tensor.bytes.size(), tensor.bytes.size() < needed ? "; the file is cut short" : "");
+         name(tensor.type), needed, size, size < needed ? "; the file is cut short" : "");
   }
 }
 
 Array decode(const StoredTensor& tensor) {
-  require_complete(tensor);
+  require_size(tensor, tensor.bytes.size());
   switch (tensor.type) {
     case Stored::boolean: return as_words<uint8_t>(tensor, Element::int32, [](uint8_t byte) { return byte != 0; });
     case Stored::int8: return as_words<int8_t>(tensor, Element::int32, [](int8_t value) { return int{value}; });

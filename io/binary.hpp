@@ -40,11 +40,11 @@ struct StoredTensor {
   bool column_major = false;
 };
 
-/// Fails unless the bytes are exactly as many as the shape needs.
-void require_complete(const StoredTensor& tensor);
+/// Fails unless the tensor's shape and type need exactly `size` bytes.
+void require_size(const StoredTensor& tensor, size_t size);
 
 /// Narrow floats widen to float32 and other integers to int32, or to float64 if one does not fit.
-/// Allocates nothing for a tensor that is not complete.
+/// Allocates nothing if the bytes do not fit the shape.
 Array decode(const StoredTensor& tensor);
 
 /// The first `size` bytes as a little-endian number.

@@ -107,7 +107,7 @@ bool is_generated(std::string_view spec) { return spec.find(':') != std::string_
 std::string generator_hint(std::string_view spec) {
   if (!form_of(spec).empty()) return fmt::format("; the form is {}", form_of(spec));
   if (parse_number(spec.substr(0, spec.find(',')))) return fmt::format("; for a list, write values:{}", spec);
-  if (spec.find(':') == std::string_view::npos) return {};
+  if (kind_of(spec) == spec || kind_of(spec).find_first_of("./") != std::string_view::npos) return {};
   return fmt::format("; inputs that are not files are {}",
                      join(std::vector<std::string>(std::begin(forms), std::end(forms))));
 }

@@ -1,9 +1,17 @@
 #include "io/tensor_file.hpp"
 
+#include <sys/stat.h>
+
+#include <algorithm>
+#include <cerrno>
 #include <vector>
 
-#include "arch/error.hpp"
+#include "io/archives.hpp"
+#include "io/errors.hpp"
+#include "io/generate.hpp"
 #include "io/npy.hpp"
+#include "io/text/printed.hpp"
+#include "io/text/table.hpp"
 #include "sim/files.hpp"
 
 namespace sfpusim {
@@ -14,15 +22,89 @@ void write_elements(const std::string& path, std::string_view descr, const Shape
   write_file(path, {npy_header(descr, shape), {reinterpret_cast<const char*>(elements.data()), elements.size_bytes()}});
 }
 
+bool exists(const std::string& path) {
+  struct stat status {};
+  return path == "-" || stat(path.c_str(), &status) == 0 || (errno != ENOENT && errno != ENOTDIR);
+}
+
+/// For bytes that are in no format read here: say what they are, where that helps.
+[[noreturn]] void refuse_binary(std::string_view bytes, std::string_view name) {
+  static constexpr std::pair<std::string_view, std::string_view> known[] = {
+      {"\x1f\x8b", "it is compressed with gzip; unpack it first"},
+      {"\xfd"
+       "7zXZ",
+       "it is compressed with xz; unpack it first"},
+      {"\xd0\xcf\x11\xe0", "it is a spreadsheet; save it as CSV"},
+      {"\x89HDF", "it is an HDF5 file; save the tensor with np.save"},
+      {"\x89PNG", "it is a picture; paste the numbers as text"}};
+  if (bytes.size() > 1 && bytes[0] == '\x80' && bytes[1] >= 2 && bytes[1] <= 5) refuse_torch_file();  // A pickle.
+  for (const auto& [magic, advice] : known) {
+    if (bytes.starts_with(magic)) fail(ErrorKind::input, "{}", advice);
+  }
+  if (name.ends_with(".tensorbin")) {
+    fail(ErrorKind::input,
+         "it is ttnn's own dump; convert it with np.save('x.npy', "
+         "ttnn.to_torch(ttnn.load_tensor(path)).float().numpy())");
+  }
+  fail(ErrorKind::input, "it is not a .npy, .npz or .safetensors file, nor text");
+}
+
+bool is_text(std::string_view text) {
+  return std::ranges::none_of(text, [](unsigned char c) { return c < '\t' || (c > '\r' && c < ' '); });
+}
+
+/// Terminal logs carry colour codes such as "\x1b[32m".
+void drop_colours(std::string& text) {
+  size_t kept = text.find('\x1b');
+  if (kept == std::string::npos) return;
+  for (size_t at = kept; at < text.size(); ++at) {
+    const size_t end = text.compare(at, 2, "\x1b[") == 0 ? text.find_first_not_of("0123456789;", at + 2) : text.size();
+    if (end < text.size()) {
+      at = end;
+    } else {
+      text[kept++] = text[at];
+    }
+  }
+  text.resize(kept);
+}
+
+std::optional<Array> parse_binary(std::string_view bytes, std::string_view member) {
+  if (bytes.empty()) fail(ErrorKind::input, "the file is empty");
+  if (is_zip(bytes)) return read_npz(bytes, member);
+  if (is_npy(bytes)) {
+    if (!member.empty()) fail(ErrorKind::input, "a .npy file holds one tensor, with no name; leave out ':{}'", member);
+    return decode(parse_npy(bytes));
+  }
+  return is_safetensors(bytes) ? std::optional(read_safetensors(bytes, member)) : std::nullopt;
+}
+
 }  // namespace
 
-Array read_tensor(const std::string& path, std::optional<DType> /*dtype*/) {
-  const std::string bytes = read_file(path);
-  try {
-    return decode(parse_npy(bytes));
-  } catch (const Error& error) {
-    fail(ErrorKind::input, "{}: {}", path, error.what());
+Array parse_tensor(std::string_view bytes, const std::string& name, std::optional<DType> dtype,
+                   std::string_view member) {
+  if (std::optional<Array> array = naming_errors(name, [&] { return parse_binary(bytes, member); })) return *array;
+  text_input::Source source{name, plain_text(bytes)};
+  drop_colours(source.text);
+  if (!is_text(source.text)) naming_errors(name, [&] { refuse_binary(bytes, name); });
+  if (member.empty()) {
+    if (std::optional<Array> array = text_input::read_printed(source, dtype)) return *array;
   }
+  return text_input::read_table(source, member, dtype);
+}
+
+std::pair<std::string, std::string> split_member(const std::string& spec) {
+  if (exists(spec)) return {spec, ""};
+  for (size_t colon = spec.rfind(':'); colon != std::string::npos && colon != 0; colon = spec.rfind(':', colon - 1)) {
+    if (exists(spec.substr(0, colon))) return {spec.substr(0, colon), spec.substr(colon + 1)};
+  }
+  return {spec, ""};
+}
+
+Array read_tensor(const std::string& path, std::optional<DType> dtype) {
+  const auto [file, member] = split_member(path);
+  if (!exists(file))
+    fail(ErrorKind::input, "cannot read '{}': No such file or directory{}", file, generator_hint(file));
+  return parse_tensor(read_file(file), file == "-" ? "standard input" : file, dtype, member);
 }
 
 void write_npy(const std::string& path, const Array& array) {

@@ -17,7 +17,7 @@ StoredTensor open_npy(const std::string& path, std::string& bytes) {
   bytes = read_file(path);
   return naming_errors(path, [&] {
     StoredTensor tensor = parse_npy(bytes);
-    require_complete(tensor);
+    require_size(tensor, tensor.bytes.size());
     return tensor;
   });
 }

@@ -1,0 +1,46 @@
+#include "io/text/source.hpp"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "sim/expression.hpp"
+
+namespace sfpusim::text_input {
+namespace {
+
+bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) != 0x80; }
+
+}  // namespace
+
+int Source::line_of(std::string_view part) const {
+  return 1 + static_cast<int>(std::count(text.data(), part.data(), '\n'));
+}
+
+void Source::refuse(std::string_view part, std::string_view message) const {
+  std::string_view before(text.data(), part.data() - text.data());
+  before.remove_prefix(before.rfind('\n') + 1);
+  fail_at({name, line_of(part), 1 + static_cast<int>(std::ranges::count_if(before, starts_character))}, message);
+}
+
+void Source::refuse_not_number(std::string_view word) const {
+  if (is_ellipsis(word)) refuse_cut(word);
+  if (word.empty()) refuse(word, "a value is missing; write nan if it is one");
+  size_t shown = std::min<size_t>(word.size(), 40);
+  while (shown < word.size() && !starts_character(word[shown])) ++shown;
+  refuse(word, fmt::format("'{}{}' is not a number", word.substr(0, shown), shown < word.size() ? "..." : ""));
+}
+
+void Source::refuse_cut(std::string_view ellipsis) const {
+  refuse(ellipsis,
+         "the print-out is cut short by '...', so values are missing; save the tensor with np.save, or print it after "
+         "torch.set_printoptions(profile='full'), ttnn.set_printoptions(profile='full') or "
+         "np.set_printoptions(threshold=sys.maxsize)");
+}
+
+std::string_view trim(std::string_view text, std::string_view padding) {
+  text.remove_prefix(std::min(text.find_first_not_of(padding), text.size()));
+  return text.substr(0, text.find_last_not_of(padding) + 1);
+}
+
+}  // namespace sfpusim::text_input

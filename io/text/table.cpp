@@ -1,0 +1,269 @@
+#include "io/text/table.hpp"
+
+#include <algorithm>
+#include <vector>
+
+#include "arch/names.hpp"
+#include "io/errors.hpp"
+#include "io/text/cells.hpp"
+#include "io/text/layout.hpp"
+
+namespace sfpusim::text_input {
+namespace {
+
+using Cells = std::vector<std::string_view>;
+
+/// How CSV writers keep a row of one empty cell from being a blank line.
+constexpr std::string_view empty_cell = R"("")";
+
+struct Table {
+  Cells header;  ///< A name for each column, or none.
+  Cells values;  ///< Row-major.
+  size_t width = 0;
+  bool index_implied = false;  ///< The header or the footer leaves room for a column of row numbers.
+
+  [[nodiscard]] size_t rows() const { return values.size() / width; }
+
+  void keep_columns(size_t first, size_t count) {
+    Cells kept;
+    for (size_t at = first; at < values.size(); at += width) {
+      kept.insert(kept.end(), values.data() + at, values.data() + at + count);
+    }
+    values = std::move(kept);
+    if (!header.empty()) header = Cells(header.data() + first, header.data() + first + count);
+    width = count;
+  }
+};
+
+/// Text such as "1.5x", "40%" or "n/a", which must not pass for a title or a note.
+bool is_damaged_number(std::string_view cell) {
+  static constexpr std::string_view gaps[] = {"n/a", "na", "null", "none", "-", "--", "?"};
+  const std::string_view digits = trim(cell, "+-.$(");
+  const bool fullwidth = cell >= "\uff10" && cell < "\uff1a";
+  if (fullwidth || std::ranges::count(gaps, lower_case(cell)) != 0) return true;
+  if (cell.starts_with('#') && cell.size() > 1) return true;
+  if (digits.empty() || !is_digit(digits[0]) || contains(cell, " ")) return false;
+  const auto points = std::ranges::count(cell, '.');
+  const bool is_date = points == 2 && cell.size() == 10;
+  return !is_date && cell.find_first_of(":/") == npos && (points > 0 || cell.ends_with('%') || cell.starts_with("0x"));
+}
+
+bool is_whole(std::string_view cell) { return !cell.empty() && std::ranges::all_of(cell, is_digit); }
+
+/// Whether `count` cells, `stride` apart, read `start`, `start` + 1 and so on.
+bool counts_up(const std::string_view* cells, size_t count, size_t stride, size_t start) {
+  for (size_t i = 0; i < count; ++i) {
+    if (cells[i * stride] != std::to_string(start + i)) return false;
+  }
+  return true;
+}
+
+/// Sorts lines into titles, a header, rows of values and notes. What is none of these is an error, never dropped.
+class TableReader {
+ public:
+  TableReader(const Source& source, const TableLayout& layout) : source_(source), layout_(layout) {}
+
+  Table read(const Lines& lines) {
+    table_.width = layout_.columns.size();
+    if (!lines.last_comment.empty()) header_ = split_cells(lines.last_comment, layout_.separator);
+    for (const Line& line : lines.lines) add(line, &line == &lines.lines.back());
+    if (table_.values.size() == table_.width) refuse_text_among_numbers();
+    name_columns();
+    return std::move(table_);
+  }
+
+ private:
+  void add(const Line& line, bool last) {
+    const Cells cells = split_cells(line.body, layout_.separator);
+    const std::vector<size_t> columns = layout_.number_columns(cells);
+    refuse_if_cut(cells, columns.size());
+    const bool started = !table_.values.empty();
+    if (layout_.bare_patterns && !started && lower_case(line.whole) == "bf16") {
+      header_ = cells;  // A title, though it is four hex digits.
+    } else if (is_row(line, columns)) {
+      if (!started) refuse_lost_first_value();
+      add_row(cells, columns);
+      open_list_ = open_list_ && line.body.ends_with(',');
+    } else if (!started &&
+               (is_numbered_header(cells, columns) || is_title(line, cells, columns) || line.whole == empty_cell)) {
+      second_title_ = !title_.empty() && !line.after_gap && !line.labelled;
+      title_ = line.whole;
+      header_ = split_cells(line.whole, layout_.separator);
+    } else if (started && is_note(line, cells, columns)) {
+      table_.index_implied = table_.index_implied || contains(line.whole, "dtype: ");
+    } else if (last && started && open_list_ && !columns.empty() && columns.size() + 1 >= cells.size() &&
+               columns.back() + 1 == columns.size() && (cells.back().empty() || columns.size() == cells.size())) {
+      add_row(cells, columns);  // The short last line of one list that was wrapped.
+      table_.width = 1;
+      header_.clear();
+    } else {
+      refuse_row(line, cells, columns);
+    }
+  }
+
+  [[nodiscard]] bool is_row(const Line& line, const std::vector<size_t>& columns) const {
+    return columns == layout_.columns && (line.labelled == layout_.labelled || !line.labelled || columns.size() > 1);
+  }
+
+  void add_row(const Cells& cells, const std::vector<size_t>& columns) {
+    for (const size_t column : columns) table_.values.push_back(cells[column]);
+    if (columns.size() == cells.size()) return;
+    for (size_t i = columns[0]; i < cells.size(); ++i) {
+      const bool numeric_text = cells[i].find_first_of("0123456789") != npos && is_damaged_number(cells[i]);
+      if (numeric_text && !layout_.is_number(cells[i])) source_.refuse_not_number(cells[i]);
+    }
+  }
+
+  /// Above one column, a damaged first value passes for the header, unless it is empty or a header comes before it.
+  void refuse_lost_first_value() const {
+    if (table_.width != 1) return;
+    const std::string_view last_word = title_.substr(title_.rfind(' ') + 1);
+    if (title_ == empty_cell || (second_title_ && layout_.is_number(last_word) && contains(last_word, "."))) {
+      source_.refuse_not_number(trim(title_, "\""));
+    }
+  }
+
+  /// pandas names columns 0, 1, 2 and so on, and leaves the column of row numbers without a name.
+  [[nodiscard]] bool is_numbered_header(const Cells& cells, const std::vector<size_t>& columns) const {
+    return !columns.empty() && columns.size() + 1 == table_.width &&
+           columns.back() - columns[0] + 1 == columns.size() && counts_up(&cells[columns[0]], columns.size(), 1, 0);
+  }
+
+  [[nodiscard]] bool starts_with_text(const Cells& cells) const {
+    const auto first = std::ranges::find_if_not(cells, &std::string_view::empty);
+    return first != cells.end() && !layout_.is_number(*first) && !is_damaged_number(*first);
+  }
+
+  [[nodiscard]] bool is_title(const Line& line, const Cells& cells, const std::vector<size_t>& columns) const {
+    if (line.labelled && !layout_.labelled) return true;
+    const auto filled = cells.size() - std::ranges::count(cells, std::string_view());
+    if (layout_.separator == ' ' && filled != table_.width && filled > 2 * columns.size()) return true;
+    if (line.labelled && columns.size() <= 1) return true;
+    // Text and then a number in each place but one is a row with a damaged value.
+    return starts_with_text(cells) && (columns.size() < 2 || columns.size() + 1 != table_.width);
+  }
+
+  /// Below the first row, a lone word is more likely a damaged value than a note, so a note needs some sign of it.
+  [[nodiscard]] bool is_note(const Line& line, const Cells& cells, const std::vector<size_t>& columns) const {
+    if (split_cells(line.whole, layout_.separator) == header_) return true;
+    if (!is_title(line, cells, columns) || (line.labelled && layout_.labelled && !columns.empty())) return false;
+    const bool sentence =
+        columns.empty() && cells.size() != table_.width + layout_.columns[0] && contains(line.whole, " ");
+    return line.after_gap || sentence || line.whole.find_first_of(":=[") != npos;
+  }
+
+  void refuse_if_cut(const Cells& cells, size_t numbers) const {
+    if (numbers == cells.size()) return;
+    const auto cut = std::ranges::find_if(cells, is_ellipsis);
+    if (cut != cells.end() && (numbers != 0 || cut == cells.begin())) source_.refuse_cut(*cut);
+  }
+
+  [[noreturn]] void refuse_row(const Line& line, const Cells& cells, const std::vector<size_t>& columns) const {
+    for (const size_t column : layout_.columns) {
+      if (column < cells.size() && !layout_.is_number(cells[column])) source_.refuse_not_number(cells[column]);
+    }
+    // This row may be the sound one, and the model have the gap.
+    const Cells model = split_cells(layout_.model.body, layout_.separator);
+    for (const size_t column : columns) {
+      if (column < model.size() && !layout_.is_number(model[column])) source_.refuse_not_number(model[column]);
+    }
+    source_.refuse(line.whole, fmt::format("this row has {} value{}, but line {} has {}", columns.size(),
+                                           columns.size() == 1 ? "" : "s", source_.line_of(layout_.model.whole),
+                                           layout_.columns.size()));
+  }
+
+  /// One row cannot show that a column is all text or all empty.
+  void refuse_text_among_numbers() const {
+    const Cells cells = split_cells(layout_.model.body, layout_.separator);
+    for (size_t i = layout_.columns[0]; i < cells.size(); ++i) {
+      const bool trailing = cells[i].empty() && i > layout_.columns.back();
+      if (!trailing && !layout_.is_number(cells[i])) source_.refuse_not_number(cells[i]);
+    }
+  }
+
+  void name_columns() {
+    const size_t cells = split_cells(layout_.model.body, layout_.separator).size();
+    if (!header_.empty() && header_.size() + 1 == cells && layout_.columns.back() + 1 == cells) {
+      header_.insert(header_.begin(), "(first)");  // R and pandas print no name above the row numbers.
+      table_.index_implied = true;
+    }
+    if (header_.size() <= layout_.columns.back() || header_.size() > cells + 1) return;
+    for (const size_t column : layout_.columns) table_.header.push_back(header_[column]);
+  }
+
+  const Source& source_;
+  const TableLayout& layout_;
+  Table table_;
+  Cells header_;
+  std::string_view title_;     ///< The line that the header came from.
+  bool second_title_ = false;  ///< The header comes straight after another line of text.
+  bool open_list_ = true;      ///< Every row so far ends with a comma.
+};
+
+/// pandas without an index writes "0,1,2" above floats, and writes each float with a point or an exponent.
+void take_numbered_header(Table& table) {
+  if (!table.header.empty() || table.rows() < 2 || !counts_up(table.values.data(), table.width, 1, 0)) return;
+  const std::span<const std::string_view> below = std::span(table.values).subspan(table.width);
+  const auto is_float = [](std::string_view cell) { return cell.find_first_of(".,eEnN") != npos; };
+  const bool pointed_whole = std::ranges::any_of(below, [](std::string_view cell) { return cell.ends_with(".0"); });
+  if (!std::ranges::all_of(below, is_float) || (table.width < 3 && !pointed_whole) ||
+      table.rows() + pointed_whole < 3) {
+    return;
+  }
+  table.header.assign(table.values.data(), table.values.data() + table.width);
+  table.values = Cells(below.begin(), below.end());
+}
+
+bool starts_with_index(const Table& table) {
+  static constexpr std::string_view names[] = {"",    "#",  "i",   "j",   "id",     "idx",     "index",     "no",
+                                               "no.", "nr", "row", "col", "column", "element", "unnamed: 0"};
+  if (table.width < 2) return false;
+  const bool counts = counts_up(table.values.data(), table.rows(), table.width, table.values[0] == "1" ? 1 : 0);
+  if (table.index_implied && counts && table.rows() > 1) return true;
+  if (table.header.empty() || std::ranges::count(names, lower_case(table.header[0])) == 0) return false;
+  if (table.header[0].empty() && !counts && table.header[1].empty()) return false;
+  for (size_t at = 0; at < table.values.size(); at += table.width) {
+    if (!is_whole(table.values[at])) return false;
+  }
+  return true;
+}
+
+void pick_column(Table& table, std::string_view name, const Source& source) {
+  auto found = std::ranges::find(table.header, name);
+  if (found == table.header.end()) found = std::ranges::find(table.header, lower_case(name), lower_case);
+  if (found == table.header.end()) {
+    const std::vector<std::string> names(table.header.begin(), table.header.end());
+    fail(ErrorKind::input, "{}: no column of numbers is named '{}'; {}", source.name, name,
+         names.empty() ? "it has no header" : "it has " + join(names));
+  }
+  table.keep_columns(found - table.header.begin(), 1);
+}
+
+std::vector<Number> numbers_of(const Source& source, const Table& table, bool bare_patterns) {
+  if (!bare_patterns) return parse_cells(source, table.values);
+  std::vector<Number> numbers;
+  for (const std::string_view cell : table.values) numbers.push_back(parse_bare_pattern(cell).value_or(Number{}));
+  return numbers;
+}
+
+}  // namespace
+
+Array read_table(const Source& source, std::string_view column, std::optional<DType> dtype) {
+  const Lines lines = split_lines(source);
+  const TableLayout layout = find_layout(source, lines, dtype);
+  if (layout.columns.empty()) {
+    if (lines.lines.empty()) fail(ErrorKind::input, "{}: it holds no numbers", source.name);
+    source.refuse_not_number(trim(lines.lines.back().body));
+  }
+  Table table = TableReader(source, layout).read(lines);
+  if (table.values.empty()) fail(ErrorKind::input, "{}: it holds no numbers", source.name);
+  take_numbered_header(table);
+  if (!column.empty()) pick_column(table, column, source);
+  for (; starts_with_index(table); table.index_implied = false) table.keep_columns(1, table.width - 1);
+
+  const std::vector<Number> numbers = numbers_of(source, table, layout.bare_patterns);
+  const Shape shape = table.rows() == 1 || table.width == 1 ? Shape{numbers.size()} : Shape{table.rows(), table.width};
+  return naming_errors(source.name, [&] { return to_array(numbers, shape, Element::float64, dtype); });
+}
+
+}  // namespace sfpusim::text_input

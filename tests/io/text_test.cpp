@@ -1,0 +1,189 @@
+#include <random>
+#include <string>
+#include <vector>
+
+#include "arch/error.hpp"
+#include "io/npy.hpp"
+#include "io/tensor_file.hpp"
+#include "tests/support/catch.hpp"
+
+namespace sfpusim {
+namespace {
+
+/// "2,2: 1 2 3 4", or the message of the refusal.
+std::string reading(std::string_view text, std::optional<DType> dtype = {}, std::string_view column = {}) {
+  try {
+    const Array array = parse_tensor(text, "f", dtype, column);
+    std::string result = to_string(array.shape()) + ":";
+    for (size_t i = 0; i < array.size(); ++i) result += fmt::format(" {}", array[i]);
+    return result;
+  } catch (const Error& error) {
+    return error.what();
+  }
+}
+
+void check_all(std::string_view expected, const std::vector<std::string>& texts) {
+  for (const std::string& text : texts) {
+    INFO(text);
+    CHECK(reading(text) == expected);
+  }
+}
+
+const std::string matrix = "2,3: 1.5 -2 0.25 4 5.5 1024";
+const std::string vector = "3: 1.5 -2 0.25";
+
+TEST_CASE("a table reads the same with any separator and locale") {
+  check_all(matrix,
+            {"1.5,-2,0.25\n4,5.5,1024\n", "1.5, -2, 0.25,\n4, 5.5, 1024,", "1.5;-2;0.25\r\n4;5.5;1024\r\n",
+             "1.5\t-2\t0.25\r4\t5.5\t1024\r", "  1.5   -2 .25\n\n  +4. 5.5e0 1.024E+03\n\n", "1.5|-2|0.25\n4|5.5|1024",
+             "\ufeff\"1.5\",\"\u22122\",\"0.25\"\n\"4\",\"5.5\",\"1,024\"", "1,5;-2;0,25\n4;5,5;1.024",
+             "1,5\t-2\t0,25\n4\t5,5\t1\u00a0024", "1,5 -2 0,25\n4 5,5 1024", "\"1,5\",-2,\"0,25\"\n4,\"5,5\",1024",
+             "sep=;\n1.5;-2;0.25\n4;5.5;1024", ",,,,\n,1.5,-2,0.25,\n,4,5.5,1024,\n,,,,"});
+}
+
+TEST_CASE("titles, headers, row numbers and notes are not values") {
+  check_all(matrix, {"a,b,c\n1.5,-2,0.25\n4,5.5,1024",
+                     "Results of run 7\nSeed: 42\n\nx [V],y [V],z [V]\n1.5,-2,0.25\n4,5.5,1024\n\nEnd",
+                     "Export,2024-01-02,\nseed,7,\na,b,c\n1.5,-2,0.25\na,b,c\n4,5.5,1024",
+                     "# a b c\n1.5 -2 0.25 # first\n4 5.5 1024", ",0,1,2\n0,1.5,-2,0.25\n1,4,5.5,1024",
+                     "\t0\t1\t2\n7\t1.5\t-2\t0.25\n9\t4\t5.5\t1024", "Index;a;b;c\n1;1.5;-2;0.25\n2;4;5.5;1024",
+                     "0,1,2\n1.5,-2.0,0.25\n4.0,5.5,1024.0",
+                     "     0    1     2\n0  1.5   -2  0.25\n1    4  5.5  1024\n\n[2 rows x 3 columns]",
+                     "name,a,b,c,note\nfirst,1.5,-2,0.25,\"ok: yes, \"\"so\"\"\"\nsecond,4,5.5,1024,",
+                     "| a | b | c |\n|---|---|--:|\n| 1.5 | -2 | 0.25 |\n| 4 | 5.5 | 1024 |"});
+  check_all(vector, {"1.5,-2,0.25", "1.5\n-2\n0.25\n", "x\n1.5\n-2\n0.25", "Seed: 42\n1.5\n-2\n0.25",
+                     "Title\n\"\"\nx\n1.5\n-2\n0.25", "Run 7\n1.5\n-2\n0.25",
+                     "0    1.50\n1   -2.00\n2    0.25\ndtype: float32", "1.5f, -2.0f,\n0.25f",
+                     "row,col,value\n0,0,1.5\n0,1,-2\n1,0,0.25", "x = 1.5 -2 0.25", "```\n1.5 -2 0.25\n```"});
+}
+
+TEST_CASE("numbers that only look like a header or row numbers are kept") {
+  CHECK(reading("0,1,2\n3,4,5\n6,7,8") == "3,3: 0 1 2 3 4 5 6 7 8");
+  CHECK(reading("0\n0.5\n0.25") == "3: 0 0.5 0.25");
+  CHECK(reading("x,y\n0,0.5\n1,1.5") == "2,2: 0 0.5 1 1.5");
+  CHECK(reading("0,0.5\n1,1.5\n2,2.5") == "3,2: 0 0.5 1 1.5 2 2.5");
+  CHECK(reading("1 234") == "2: 1 234");
+  CHECK(reading("nan\n-inf\n1e400") == "3: nan -inf inf");
+}
+
+TEST_CASE("a column is picked by its header") {
+  CHECK(reading("i,Input,output\n0,1,2.5\n1,3,4.5", {}, "input") == "2: 1 3");
+  CHECK(reading("# x,y\n1,2\n3,4", {}, "y") == "2: 2 4");
+  CHECK(reading("x,y\n1,2", {}, "z") == "f: no column of numbers is named 'z'; it has x, y");
+}
+
+TEST_CASE("printed tensors") {
+  check_all(matrix,
+            {"tensor([[ 1.5000e+00, -2.0000e+00,  2.5000e-01],\n        [ 4.0000e+00,  5.5000e+00,  1.0240e+03]])",
+             "Out[3]: array([[1.5, -2., 0.25],\n [4., 5.5, 1024.]], dtype=float32)",
+             "[[ 1.5  -2.    0.25]\n [ 4.    5.5  1024.  ]]", "[1.5, -2, 0.25]\n[4, 5.5, 1024]\n",
+             "torch.Size([2, 3])\ngolden: tensor([[1.5, -2, 0.25], [4, 5.5, 1024]], grad_fn=<MulBackward0>)",
+             "float x[2][3] = {{1.5f, -2.0f, 0.25f}, {4.0f, 5.5f, 1024.0f},};",
+             R"({"shape": [2, 3], "data": [[1.5, "-2", 0.25], [4, 5.5, 1024]]})",
+             "ttnn.Tensor([[ 1.50000, -2.00000,  0.25000],\n [ 4.00000,  5.50000, 1024.00000]], "
+             "shape=Shape([2[32], 3[32]]), dtype=DataType::BFLOAT16, layout=Layout::TILE)",
+             "ttnn.Tensor([[1.5, -2, 0.25, 0], [4, 5.5, 1024, 0]], shape=Shape([2, 3[4]]))"});
+  check_all(vector,
+            {"[np.float32(1.5), np.float32(-2.0), np.float32(0.25)]",
+             "[tensor(1.5000, dtype=torch.bfloat16), tensor(-2.), tensor(0.2500)]",
+             "\x1b[32m[2024-01-02 10:00:00] [info]\x1b[0m tensor([1.5, -2, 0.25])", "[\n  1.5,\n  -2,\n  0.25\n]"});
+  CHECK(reading("tensor([1.4609, nan, -inf], dtype=torch.bfloat16)") == "3: 1.4609375 nan -inf");
+  CHECK(reading("[np.nan, -math.inf, float('inf'), -float('inf'), True]") == "5: nan -inf inf -inf 1");
+  CHECK(reading("tensor([16777217])") == "1: 16777217");
+  CHECK(reading("tensor([[[2.5]]])") == "1,1,1: 2.5");
+  CHECK(reading("tensor(1.4609, dtype=torch.bfloat16)") == "scalar: 1.4609375");
+  CHECK(reading("tensor([], size=(0, 3))") == "0,3:");
+}
+
+TEST_CASE("DPRINT rows") {
+  check_all(matrix,
+            {"0:(x=0,y=0):TR0: 1.5 -2 0.25\n0:(x=0,y=0):TR0: 4 5.5 1024",
+             "0:0-0:BR: ======\n0:0-0:BR: 0 : 1.5 -2 0.25\n0:0-0:BR: \n0:0-0:BR: 1 : 4 5.5 1024\n0:0-0:BR: ++++++",
+             "0 tile 3 --READ--cin1-- 1.5 -2 0.25\n1 tile 3 --READ--cin1-- 4 5.5 1024",
+             "TILE: (\n  1.5 -2 0.25\n  4 5.5 1024\n\n  ptr=122880)",
+             "Tile ID = 0\nrow 0: 1.5 -2 0.25\nTile 1:\nrow 1: 4 5.5 1024", "[0] 1.5 -2 0.25\n[1] 4 5.5 1024"});
+}
+
+TEST_CASE("bit patterns") {
+  check_all(vector, {"0x3fc0 0xC000 0x3e80", "0x3fc00000,0xc0000000,0x3e800000", "bf16\n3fc0\nc000\n3e80",
+                     "['0x3fc0', '0xc000', '0x3e80']", "0x1.8p0 -2 0x3e80"});
+  CHECK(reading("0 3f80 4000") == "3: 0 1 2");
+  CHECK(reading("bf16\n1000\n2000") == "2: 1000 2000");
+  CHECK(reading("0xffffffff 0x10", DType::int32) == "2: -1 16");
+  CHECK(parse_tensor("0x7fa00001 0x1", "f").words()[0] == 0x7fa00001);
+  CHECK(parse_tensor("0x1", "f", DType::float32).words()[0] == 1);
+  CHECK(parse_tensor("0x1", "f").words()[0] == 0x10000);
+}
+
+TEST_CASE("a comma is a decimal mark only where the file shows it") {
+  CHECK(reading("1,5\n2,05") == "2: 1.5 2.05");
+  CHECK(reading("a,b\n1,5\n2,25") == "2,2: 1 5 2 25");
+  CHECK(reading("1, 5\n2, 25") == "2,2: 1 5 2 25");
+  CHECK(reading("1,5\n2,25", DType::int32) == "2,2: 1 5 2 25");
+}
+
+TEST_CASE("bad text is refused with its place and cause") {
+  const std::pair<std::string, std::string> cases[] = {
+      {"", "f: the file is empty"},
+      {"\n# nothing\n", "f: it holds no numbers"},
+      {"hello", "f:1:1: 'hello' is not a number"},
+      {"1\n2\nabc", "f:3:1: 'abc' is not a number"},
+      {"1.5x\n2\n3", "f:1:1: '1.5x' is not a number"},
+      {"x\nn/a\n2", "f:2:1: 'n/a' is not a number"},
+      {"x\nabout 1.5\n2\n3", "f:2:1: 'about 1.5' is not a number"},
+      {"x\n\"\"\n2", "f:2:3: a value is missing"},
+      {"[[null, 2], [3, 4]]", "f:1:3: 'null' is not a number"},
+      {"1 2 abc 4", "f:1:5: 'abc' is not a number"},
+      {"abc,2,3\n4,5,6\n7,8,9", "f:1:1: 'abc' is not a number"},
+      {"\u00e9,1.5,2\n\u00e9,3,x", "f:2:5: 'x' is not a number"},
+      {"1\n#DIV/0!\n3", "f:2:1: '#DIV/0!' is not a number"},
+      {"1.5,40%\n2.5,50%", "f:1:5: '40%' is not a number"},
+      {"1,2,3\n4,,6", "f:2:3: a value is missing"},
+      {"1,2,3\n4,5,6\n7,8", "f:3:1: this row has 2 values, but line 1 has 3"},
+      {"1,5\n2,25", "f:1:1: '1,5' is ambiguous"},
+      {"1,234;5\n2,345;6", "f:1:1: '1,234' is ambiguous"},
+      {"1,5;2.5", "f:1:5: decimal points and decimal commas are mixed"},
+      {"[1,5 2,5]", "f:1:5: commas are mixed with other separators"},
+      {"tensor([1., 2.,  ..., 9.])", "f:1:18: the print-out is cut short by '...'"},
+      {"[[1 2]\n ...\n [3 4]]", "f:2:2: the print-out is cut short"},
+      {"1 2 \u2026 9", "f:1:5: the print-out is cut short"},
+      {"1 2\n...\n3 4", "f:2:1: the print-out is cut short"},
+      {"1 2\n<TileSlice data truncated due to exceeding max count (32)>", "f:2:1: DPRINT cut this slice short"},
+      {"[[1, 2], [3, 4]", "f:1:1: this bracket is never closed"},
+      {"[1, 2], [3, 4]]", "f:1:15: this bracket was never opened"},
+      {"[[1, 2], [3]]", "f:1:10: this list has 1 items, but the one before has 2"},
+      {"[1, [2]]", "f:1:5: numbers and lists are mixed"},
+      {"[1,, 2]", "f:1:4: a value is missing"},
+      {"a = [1, 2]\nb = [3, 4]", "f:2:5: a second tensor starts here"},
+      {"ttnn.Tensor([1, 2], shape=Shape([3]))", "f: shape 3 has 3 elements, but there are 2 values"},
+      {std::string(1'000'000, '[') + "1", "f:1:33: lists are nested more than 32 deep"},
+      {"0x3f80 0x3f800000", "f: bit patterns of 4 hex digits (bfloat16) and of 8 (float32) are mixed"},
+      {"\x01\x02\x03", "f: it is not a .npy, .npz or .safetensors file, nor text"},
+      {"\x80\x02\x8a\x0a", "f: it is a PyTorch file"}};
+  for (const auto& [text, message] : cases) CHECK(reading(text).substr(0, message.size()) == message);
+}
+
+TEST_CASE("damaged files give a tensor or an Error, and nothing else") {
+  const std::string seeds[] = {
+      npy_header("<f4", {2, 3}) + std::string(24, '\1'),
+      std::string("\x35\0\0\0\0\0\0\0", 8) + R"({"a":{"dtype":"I8","shape":[2],"data_offsets":[0,2]}}xy)",
+      "Title\n,0,1\n0,\"1,5\",2\n1,3,0x3f80 # note\n\nName: x, dtype: float32",
+      "0:(x=0,y=0):TR0: 0 : 3f80 4000\n| 1;2 |\nsep=;",
+      "ttnn.Tensor([[1., np.float32(2)], [nan, 4]], shape=Shape([1[2], 2]))"};
+  std::mt19937 random(1);
+  for (const std::string& seed : seeds) {
+    for (int round = 0; round < 3000; ++round) {
+      std::string bytes = seed;
+      for (size_t edits = 1 + random() % 4; edits > 0; --edits) {
+        const std::string& donor = seeds[random() % std::size(seeds)];
+        const std::string piece = donor.substr(random() % donor.size(), random() % 4);
+        const size_t at = random() % (bytes.size() + 1);
+        bytes.replace(at, random() % 4, piece);
+      }
+      REQUIRE_NOTHROW(reading(bytes));
+    }
+  }
+}
+
+}  // namespace
+}  // namespace sfpusim
