@@ -20,6 +20,7 @@ sfpusim_folder(report PUBLIC sfpusim_verify COLD)
 sfpusim_folder(cli PUBLIC sfpusim_report PRIVATE CLI11::CLI11 COLD)
 
 sfpusim_embed(sfpusim_kernels library_files kernels/library)
+sfpusim_embed(sfpusim_kernels harness_files kernels/harness)
 
 add_executable(sfpusim cli/main.cpp)
 target_link_libraries(sfpusim PRIVATE sfpusim_cli)

@@ -14,4 +14,7 @@ struct EmbeddedFile {
 /// kernels/library/.
 std::span<const EmbeddedFile> library_files();
 
+/// kernels/harness/.
+std::span<const EmbeddedFile> harness_files();
+
 }  // namespace sfpusim

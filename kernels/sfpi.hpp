@@ -2,6 +2,7 @@
 #pragma once
 
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "sim/program.hpp"
@@ -21,5 +22,9 @@ Program compile_sfpi(const std::string& path, const SfpiOptions& options, Arch a
 
 /// Captures the stream of an ELF file built with the harness.
 Program load_elf(const std::string& path, Arch arch);
+
+/// The header that wraps a kernel.
+inline constexpr std::string_view harness_name = "sfpusim_harness.h";
+std::string_view harness_text();
 
 }  // namespace sfpusim

@@ -1,0 +1,207 @@
+#include "kernels/sfpi.hpp"
+
+#include <algorithm>
+
+#include "arch/error.hpp"
+#include "kernels/embedded.hpp"
+#include "kernels/sfpi/cache.hpp"
+#include "kernels/sfpi/process.hpp"
+#include "kernels/sfpi/toolchain.hpp"
+#include "sim/capture.hpp"
+#include "sim/files.hpp"
+
+namespace sfpusim {
+namespace sfpi {
+namespace {
+
+namespace fs = std::filesystem;
+
+constexpr size_t max_message_lines = 40;
+
+/// The harness's SFPUSIM_HEADERS: how much of tt-metal comes before the kernel.
+enum class Headers { sfpi_only, ckernel, llk };
+
+size_t occurrences(std::string_view text, std::string_view part) {
+  size_t count = 0;
+  for (size_t at = text.find(part); at != std::string_view::npos; at = text.find(part, at + 1)) ++count;
+  return count;
+}
+
+void replace_all(std::string& text, std::string_view from, std::string_view to) {
+  for (size_t at = text.find(from); at != std::string::npos; at = text.find(from, at + to.size())) {
+    text.replace(at, from.size(), to);
+  }
+}
+
+/// A guess, which only decides what is tried first.
+bool looks_standalone(std::string_view source) {
+  return source.find("ckernel") == std::string_view::npos && source.find("llk_") == std::string_view::npos;
+}
+
+std::string shortened(std::string message) {
+  size_t end = 0;
+  for (size_t line = 0; line < max_message_lines && end != std::string::npos; ++line) end = message.find('\n', end + 1);
+  if (end != std::string::npos && end + 1 < message.size()) message = message.substr(0, end) + "\n...";
+  while (message.ends_with('\n')) message.pop_back();
+  return message;
+}
+
+/// A bare name may be one of tt-metal's own headers.
+fs::path locate_source(const std::string& path, const Toolchain& toolchain, const std::vector<fs::path>& search_path) {
+  std::vector<fs::path> folders{fs::current_path()};
+  folders.insert(folders.end(), search_path.begin(), search_path.end());
+  if (!toolchain.tt_metal.empty()) folders.push_back(toolchain.tt_metal);
+  std::error_code ignored;
+  for (const fs::path& folder : folders) {
+    if (fs::exists(folder / path, ignored)) return folder / path;
+  }
+  return path;
+}
+
+class Compilation {
+ public:
+  Compilation(const std::string& path, const SfpiOptions& options, Toolchain toolchain, Arch arch, bool fp32_dest,
+              bool approx)
+      : label_(path), toolchain_(std::move(toolchain)), arguments_(compiler_flags(toolchain_, arch)) {
+    for (const std::string& folder : options.include_dirs) search_path_.push_back(fs::absolute(folder));
+    for (fs::path& folder : include_folders(toolchain_, arch)) search_path_.push_back(std::move(folder));
+    source_ = locate_source(path, toolchain_, search_path_);
+    standalone_ = looks_standalone(read_file(source_));
+
+    for (const fs::path& folder : search_path_) arguments_.push_back("-I" + folder.string());
+    arguments_.push_back(fmt::format("-DSFPUSIM_FP32_DEST={:d}", fp32_dest));
+    arguments_.push_back(fmt::format("-DSFPUSIM_APPROX={:d}", approx));
+    for (const std::string& define : options.defines) {
+      if (define.empty()) fail(ErrorKind::usage, "-D needs NAME or NAME=VALUE");
+      arguments_.push_back("-D" + define);
+    }
+    entry_points_ = fmt::format("SFPUSIM_INIT(\n#line 1 \"--init\"\n{}\n)\nSFPUSIM_CALL(\n#line 1 \"--call\"\n{}\n)\n",
+                                options.init, options.call);
+  }
+
+  std::string elf() {
+    std::vector<fs::path> searched = search_path_;
+    searched.push_back(source_.parent_path());
+    const BuildCache cache(folder_, recipe(), std::move(searched));
+    if (std::optional<std::string> kept = cache.find()) return std::move(*kept);
+    Build build = compile();
+    cache.keep(build);
+    return std::move(build.elf);
+  }
+
+ private:
+  [[nodiscard]] std::string recipe() const {
+    std::string text = fmt::format("{}{}{}", harness_text(), entry_points_, source_.string());
+    for (const std::string& argument : arguments_) text += '\0' + argument;
+    // The compiler is too large to read each time, and is known by its programs' sizes and dates.
+    std::vector<fs::path> programs{toolchain_.driver};
+    std::error_code ignored;
+    for (const auto& entry : fs::recursive_directory_iterator(toolchain_.sfpi / "compiler/libexec", ignored)) {
+      if (entry.path().filename() == "cc1plus" || entry.path().filename() == "lto1") programs.push_back(entry.path());
+    }
+    for (const fs::path& program : programs) {
+      text += fmt::format("\n{} {} {}", program.string(), fs::file_size(program, ignored),
+                          fs::last_write_time(program, ignored).time_since_epoch().count());
+    }
+    return text;
+  }
+
+  /// tt-metal's kernels count on headers that they do not include, while a standalone kernel builds faster without
+  /// them, and an edited copy of one of the LLK's kernels clashes with the original. So there may be several tries.
+  [[nodiscard]] Build compile() const {
+    const ScratchFolder scratch(folder_);
+    const fs::path driver = working_driver(toolchain_, scratch.path());
+    write_file(scratch.path() / harness_name, {harness_text()});
+    write_file(scratch.path() / "entry.cpp", {entry_points_});
+    const fs::file_time_type started = fs::file_time_type::clock::now();
+
+    std::string message;
+    for (const Headers headers : {Headers::sfpi_only, Headers::llk, Headers::ckernel}) {
+      const bool has_tt_metal = !toolchain_.tt_metal.empty();
+      if (headers == Headers::sfpi_only ? has_tt_metal && !standalone_ : !has_tt_metal) continue;
+      Outcome outcome = run_process(command(driver, scratch.path(), headers));
+      if (outcome.succeeded) return {read_file(scratch.path() / "kernel.elf"), headers_read(scratch.path()), started};
+      const bool clashes =
+          occurrences(outcome.output, "redefinition of") + occurrences(outcome.output, "is ambiguous") > 0;
+      if (message.empty() || is_nearer(outcome.output, message)) message = std::move(outcome.output);
+      if (headers == Headers::llk && !clashes) break;
+    }
+    if (!toolchain_.tt_metal.empty() || standalone_) fail_with(message, scratch.path(), "");
+    fail_with(message, scratch.path(), " with SFPI alone (name tt-metal's headers with --tt-metal)");
+  }
+
+  /// Whether the first try came nearer to compiling. A missing header stops the compiler before its other errors.
+  static bool is_nearer(std::string_view output, std::string_view other) {
+    const auto distance = [](std::string_view text) {
+      return std::pair(occurrences(text, "fatal error:"), occurrences(text, "error:"));
+    };
+    return distance(output) < distance(other);
+  }
+
+  [[noreturn]] void fail_with(std::string message, const fs::path& scratch, std::string_view context) const {
+    replace_all(message, (scratch / "").string(), "");
+    if (const fs::path here = fs::current_path(); here.has_relative_path()) {
+      message.insert(0, "\n");
+      replace_all(message, "\n" + (here / "").string(), "\n");
+      message.erase(0, 1);
+    }
+    fail(ErrorKind::input, "{} does not compile{}:\n{}", label_, context, shortened(std::move(message)));
+  }
+
+  [[nodiscard]] std::vector<std::string> command(const fs::path& driver, const fs::path& scratch,
+                                                 Headers headers) const {
+    std::vector<std::string> words{driver};
+    words.insert(words.end(), arguments_.begin(), arguments_.end());
+    words.insert(words.end(), {fmt::format("-DSFPUSIM_HEADERS={}", static_cast<int>(headers)), "-w", "-pipe",
+                               "-fdebug-prefix-map=" + scratch.string() + "=.", "-include", scratch / harness_name,
+                               "-include", source_, scratch / "entry.cpp", "-MMD", "-MT", "kernel", "-MF",
+                               scratch / "kernel.d", "-o", scratch / "kernel.elf"});
+    return words;
+  }
+
+  static std::vector<fs::path> headers_read(const fs::path& scratch) {
+    std::vector<fs::path> headers = parse_dependencies(read_file(scratch / "kernel.d"));
+    std::erase_if(headers, [&](const fs::path& header) { return header.parent_path() == scratch; });
+    return headers;
+  }
+
+  std::string label_;
+  Toolchain toolchain_;
+  std::vector<std::string> arguments_;
+  std::vector<fs::path> search_path_;
+  fs::path source_;
+  fs::path folder_ = cache_folder().empty() ? fs::path() : cache_folder() / "kernels";
+  bool standalone_ = false;
+  std::string entry_points_;
+};
+
+}  // namespace
+}  // namespace sfpi
+
+std::string_view harness_text() { return harness_files().front().text; }
+
+Program compile_sfpi(const std::string& path, const SfpiOptions& options, Arch arch, bool fp32_dest, bool approx) {
+  if (options.call.empty()) {
+    fail(ErrorKind::usage,
+         "{} needs --call (call= in a .op file): the C++ that runs one face, such as 'calculate_abs<false, 8>()'",
+         path);
+  }
+  if (arch == Arch::grayskull) {
+    fail(ErrorKind::unsupported,
+         "the SFPI compiler no longer supports grayskull: give {} as assembly, or as an .elf built with a compiler of "
+         "its time",
+         path);
+  }
+  try {
+    std::optional<sfpi::Toolchain> toolchain = sfpi::find_toolchain(options.tt_metal, std::filesystem::absolute(path));
+    if (!toolchain) fail(ErrorKind::unsupported, "cannot compile {}: {}", path, sfpi::no_toolchain_advice);
+    return capture_elf(sfpi::Compilation(path, options, std::move(*toolchain), arch, fp32_dest, approx).elf(), path,
+                       arch);
+  } catch (const std::filesystem::filesystem_error& error) {
+    fail(ErrorKind::input, "cannot compile {}: {}", path, error.what());
+  }
+}
+
+Program load_elf(const std::string& path, Arch arch) { return capture_elf(read_file(path), path, arch); }
+
+}  // namespace sfpusim

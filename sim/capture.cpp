@@ -1,0 +1,126 @@
+#include "sim/capture.hpp"
+
+#include <algorithm>
+#include <filesystem>
+
+#include "arch/error.hpp"
+#include "sim/assembler.hpp"
+#include "sim/capture/rv32.hpp"
+#include "sim/capture/source_lines.hpp"
+
+namespace sfpusim {
+namespace capture {
+namespace {
+
+/// A path below the working folder is shown from there.
+std::string shown_path(const std::filesystem::path& path) {
+  std::error_code error;
+  const std::filesystem::path relative = path.lexically_relative(std::filesystem::current_path(error));
+  return (relative.empty() || *relative.begin() == ".." ? path : relative).string();
+}
+
+class Capture {
+ public:
+  Capture(const ElfFile& elf, const std::string& label, Arch arch)
+      : elf_(elf),
+        label_(label),
+        arch_(arch),
+        core_(elf.segments(), elf.symbol("__global_pointer$").value_or(0), arch) {}
+
+  Program run() {
+    const uint32_t init_entry = entry_point("sfpusim_init");
+    const uint32_t tile_entry = entry_point("sfpusim_tile");
+    Pushes init;
+    for (const uint32_t constructor : elf_.constructors()) append(init, call(constructor));
+    append(init, call(init_entry));
+    const Pushes first = call(tile_entry);
+    Pushes second = call(tile_entry);
+    require_same(first, second);
+    // The second tile's timing is the steady one, and begins with the end of the first.
+    if (!second.steps.empty()) second.steps.front().gap += first.last_gap;
+
+    SourceLines lines;
+    for (const uint32_t address : init.addresses) lines[address];
+    for (const uint32_t address : second.addresses) lines[address];
+    find_source_lines(elf_, lines);
+    Program program{.arch = arch_};
+    program.init = with_positions(std::move(init), lines, program.files);
+    program.tile = with_positions(std::move(second), lines, program.files);
+    return program;
+  }
+
+ private:
+  [[nodiscard]] uint32_t entry_point(std::string_view symbol) const {
+    const std::optional<uint32_t> address = elf_.symbol(symbol);
+    if (!address) {
+      fail(ErrorKind::input, "{} has no symbol {}: build it with sfpusim_harness.h, and do not strip it", label_,
+           symbol);
+    }
+    return *address;
+  }
+
+  static void append(Pushes& to, const Pushes& more) {
+    to.steps.insert(to.steps.end(), more.steps.begin(), more.steps.end());
+    to.addresses.insert(to.addresses.end(), more.addresses.begin(), more.addresses.end());
+  }
+
+  [[nodiscard]] std::string place(uint32_t address) const {
+    SourceLines lines{{address, {}}};
+    find_source_lines(elf_, lines);
+    const SourceLine& source = lines[address];
+    if (source.line == 0) return fmt::format("{}, at {:#x}", label_, address);
+    return fmt::format("{}:{}", shown_path(source.file), source.line);
+  }
+
+  Pushes call(uint32_t entry) {
+    try {
+      return core_.call(entry);
+    } catch (const Error& error) {
+      fail(error.kind(), "{}: {}", place(core_.pc()), error.what());
+    }
+  }
+
+  void require_same(const Pushes& first, const Pushes& second) const {
+    const auto [a, b] = std::ranges::mismatch(
+        first.steps, second.steps, [](const Step& x, const Step& y) { return x.kind == y.kind && x.word == y.word; });
+    const auto index = static_cast<size_t>(a - first.steps.begin());
+    if (index == first.steps.size() && index == second.steps.size()) return;
+    const auto text = [&](const Pushes& tile) {
+      return index < tile.steps.size() ? disassemble(tile.steps[index], arch_) : "nothing more";
+    };
+    fail(
+        ErrorKind::input,
+        "{}: the kernel keeps RISC-V state between tiles, which cannot be simulated: as instruction {}, the first tile "
+        "pushes {} and the second {}",
+        place((index < second.steps.size() ? second : first).addresses[index]), index + 1, text(first), text(second));
+  }
+
+  std::vector<Step> with_positions(Pushes pushes, const SourceLines& lines, std::vector<std::string>& files) {
+    for (size_t i = 0; i < pushes.steps.size(); ++i) {
+      const SourceLine& source = lines.at(pushes.addresses[i]);
+      const auto [file, is_new] = file_numbers_.try_emplace(source.file, static_cast<uint32_t>(files.size()));
+      if (is_new) files.push_back(source.line == 0 ? label_ : shown_path(source.file));
+      pushes.steps[i].source = {file->second, source.line};
+    }
+    return std::move(pushes.steps);
+  }
+
+  const ElfFile& elf_;
+  const std::string& label_;
+  Arch arch_;
+  Core core_;
+  std::map<std::string, uint32_t> file_numbers_;
+};
+
+}  // namespace
+}  // namespace capture
+
+Program capture_elf(std::string bytes, const std::string& label, Arch arch) {
+  const capture::ElfFile elf(std::move(bytes), label);
+  if (const Arch built_for = elf.arch().value_or(arch); built_for != arch) {
+    fail(ErrorKind::unsupported, "{0} was built for {1}, not {2}; use --arch {1}", label, name(built_for), name(arch));
+  }
+  return capture::Capture(elf, label, arch).run();
+}
+
+}  // namespace sfpusim
