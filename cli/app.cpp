@@ -16,6 +16,7 @@ std::vector<Command> all_commands() {
   commands.push_back(run_command());
   commands.push_back(list_command());
   commands.push_back(show_command());
+  commands.push_back(doctor_command());
   commands.push_back(exec_command());
   for (Command& command : commands) {
     command.options.push_back({"--json", Option::Takes::nothing, "", "Print one JSON document"});

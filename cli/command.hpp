@@ -55,6 +55,7 @@ struct Command {
 Command run_command();
 Command list_command();
 Command show_command();
+Command doctor_command();
 Command exec_command();
 
 /// A number, or arithmetic such as 1/3 or 2**-8. The error names `what`.

@@ -38,6 +38,11 @@ bool looks_standalone(std::string_view source) {
   return source.find("ckernel") == std::string_view::npos && source.find("llk_") == std::string_view::npos;
 }
 
+/// Messages and positions call the expression by its option, and count columns from its start.
+std::string entry_point(std::string_view macro, std::string_view option, std::string_view expression) {
+  return fmt::format("#line 1 \"{1}\"\n{0}(\n#line 1 \"{1}\"\n{2}\n)\n", macro, option, expression);
+}
+
 std::string shortened(std::string message) {
   size_t end = 0;
   for (size_t line = 0; line < max_message_lines && end != std::string::npos; ++line) end = message.find('\n', end + 1);
@@ -75,8 +80,8 @@ class Compilation {
       if (define.empty()) fail(ErrorKind::usage, "-D needs NAME or NAME=VALUE");
       arguments_.push_back("-D" + define);
     }
-    entry_points_ = fmt::format("SFPUSIM_INIT(\n#line 1 \"--init\"\n{}\n)\nSFPUSIM_CALL(\n#line 1 \"--call\"\n{}\n)\n",
-                                options.init, options.call);
+    entry_points_ =
+        entry_point("SFPUSIM_INIT", "--init", options.init) + entry_point("SFPUSIM_CALL", "--call", options.call);
   }
 
   std::string elf() {

@@ -168,7 +168,6 @@ std::vector<std::string> compiler_flags(const Toolchain& toolchain, Arch arch) {
   const bool tensix_cpus = knows(toolchain, "tt-wh-tensix");
   std::vector<std::string> flags{fmt::format("-mcpu=tt-{}{}", wormhole ? "wh" : "bh", tensix_cpus ? "-tensix" : ""),
                                  "-O3",
-                                 "-g1",
                                  "-std=c++17",
                                  "-flto=1",
                                  "-flto-partition=one",
@@ -179,6 +178,8 @@ std::vector<std::string> compiler_flags(const Toolchain& toolchain, Arch arch) {
                                  "-DKERNEL_BUILD",
                                  "-DTENSIX_FIRMWARE",
                                  wormhole ? "-DARCH_WORMHOLE" : "-DARCH_BLACKHOLE"};
+  // Left to the assembler, the line table puts each .ttinsn on the line before its own.
+  flags.insert(flags.end(), {"-g1", "-gno-as-loc-support"});
   if (tensix_cpus) {
     flags.insert(flags.end(), {"-fno-finite-math-only", "-fsigned-zeros", "-fno-associative-math", "-fno-rtti"});
   } else if (!wormhole && knows(toolchain, "-frvtt-sfpu-replay")) {
