@@ -14,6 +14,8 @@ namespace {
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
   commands.push_back(run_command());
+  commands.push_back(explain_command());
+  commands.push_back(inspect_command());
   commands.push_back(list_command());
   commands.push_back(show_command());
   commands.push_back(doctor_command());

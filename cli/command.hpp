@@ -53,6 +53,8 @@ struct Command {
 
 /// cli/app.cpp lists these.
 Command run_command();
+Command explain_command();
+Command inspect_command();
 Command list_command();
 Command show_command();
 Command doctor_command();

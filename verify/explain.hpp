@@ -56,7 +56,9 @@ struct Rung {
   std::optional<InputRange> range;
   WorkedElement example;
   std::optional<Magnification> magnification;
-  std::string message;
+  std::optional<size_t> undoes;  ///< With a negative share, the earlier rung whose error it takes back.
+  std::string reason;            ///< What the hardware or the graph does.
+  std::string message;           ///< The reason, the range and the worked element.
 };
 
 /// Rungs that belong together: like ones, and those that cancel.

@@ -21,20 +21,6 @@ std::string golden_expression(const Case& c) {
   return fmt::format("{}({})", c.golden, std::string_view("x, y, z").substr(0, 3 * function->operands - 2));
 }
 
-OpSignature signature_of(const Case& c) {
-  OpSignature signature = op_signature(c.op, c.settings);
-  if (!signature.bare_kernel) return signature;
-  std::set<std::string> names{"x"};
-  if (const std::string golden = golden_expression(c); !golden.empty()) {
-    collect_names(parse_expression(golden, {"golden"}), names);
-  }
-  const size_t count = c.inputs.empty() ? implicit_operands(names).size() : c.inputs.size();
-  signature.operands = {"x", "y", "z"};
-  signature.operands.resize(count);
-  signature.default_inputs.resize(count, signature.default_inputs[0]);
-  return signature;
-}
-
 /// An input with no values named takes the op's default range.
 void fill_default_inputs(Case& c) {
   const OpSignature signature = signature_of(c);
@@ -54,20 +40,6 @@ void fill_default_inputs(Case& c) {
       input.spec = dtype == DType::int32 ? "randint:-1000:1000" : "randint:0:1000";
     }
   }
-}
-
-/// With `raw`, unsigned elements are the bits of the dtype.
-Array from_raw_bits(const Array& array, DType dtype, const std::string& spec) {
-  const bool narrow = array.element() == Element::uint16;
-  if (!narrow && array.element() != Element::uint32) return array;
-  if (narrow == is_32_bit(dtype) || is_block_float(dtype)) {
-    fail(ErrorKind::usage, "'{}' holds {}-bit words, which cannot be raw {}", spec, narrow ? 16 : 32, name(dtype));
-  }
-  if (dtype == DType::uint16 || dtype == DType::uint32) return array;
-  Words words(array.words().begin(), array.words().end());
-  if (!narrow) return {array.shape(), dtype == DType::int32 ? Element::int32 : Element::float32, std::move(words)};
-  for (uint32_t& word : words) word <<= 16;
-  return {array.shape(), Element::bfloat16, std::move(words)};
 }
 
 /// Files come first, since generated inputs take the shape of the first file unless they are given one.
@@ -138,6 +110,33 @@ std::optional<Array> make_golden(const Prepared& prepared, const Host& host) {
 }
 
 }  // namespace
+
+Array from_raw_bits(const Array& array, DType dtype, const std::string& spec) {
+  const bool narrow = array.element() == Element::uint16;
+  if (!narrow && array.element() != Element::uint32) return array;
+  if (narrow == is_32_bit(dtype) || is_block_float(dtype)) {
+    fail(ErrorKind::usage, "'{}' holds {}-bit words, which cannot be raw {}", spec, narrow ? 16 : 32, name(dtype));
+  }
+  if (dtype == DType::uint16 || dtype == DType::uint32) return array;
+  Words words(array.words().begin(), array.words().end());
+  if (!narrow) return {array.shape(), dtype == DType::int32 ? Element::int32 : Element::float32, std::move(words)};
+  for (uint32_t& word : words) word <<= 16;
+  return {array.shape(), Element::bfloat16, std::move(words)};
+}
+
+OpSignature signature_of(const Case& c) {
+  OpSignature signature = op_signature(c.op, c.settings);
+  if (!signature.bare_kernel) return signature;
+  std::set<std::string> names{"x"};
+  if (const std::string golden = golden_expression(c); !golden.empty()) {
+    collect_names(parse_expression(golden, {"golden"}), names);
+  }
+  const size_t count = c.inputs.empty() ? implicit_operands(names).size() : c.inputs.size();
+  signature.operands = {"x", "y", "z"};
+  signature.operands.resize(count);
+  signature.default_inputs.resize(count, signature.default_inputs[0]);
+  return signature;
+}
 
 bool names_golden_file(const std::string& golden) {
   std::error_code ignored;

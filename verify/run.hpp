@@ -32,6 +32,12 @@ Prepared prepare_again(const Prepared& base, const Case& changed);
 /// What a case's golden is as a function of the operands; none if it is a file or there is none.
 std::optional<Meaning> golden_meaning(const Case& c, const Op& op);
 
+/// The op's operands. A bare kernel has one for each input, or else as many as its golden names.
+OpSignature signature_of(const Case& c);
+
+/// With `raw`, unsigned elements are the bits of the dtype. `spec` names the array in an error.
+Array from_raw_bits(const Array& array, DType dtype, const std::string& spec);
+
 /// Cores and layout. The layout is flat where that provably changes nothing.
 RunOptions run_options(const Prepared& prepared, const Host& host = {});
 

@@ -1,0 +1,14 @@
+// An Inspection as text and as JSON.
+#pragma once
+
+#include <string>
+
+#include "verify/inspect.hpp"
+#include "verify/json.hpp"
+
+namespace sfpusim {
+
+std::string inspect_text(const Inspection& inspection);
+Json inspect_json(const Inspection& inspection);
+
+}  // namespace sfpusim

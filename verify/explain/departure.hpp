@@ -1,0 +1,85 @@
+// The stages by which one node leaves exact arithmetic, found by experiment.
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "kernels/op.hpp"
+#include "kernels/stage.hpp"
+#include "verify/explain/values.hpp"
+
+namespace sfpusim::ladder {
+
+/// Where a departure happens. Those of a `known` cause are not sorted by their values.
+enum class Place : uint8_t { known, host, unpacker, fpu, kernel, store, packer };
+
+struct Reason {
+  CauseKind kind = CauseKind::formula;
+  std::string text;
+};
+
+struct Departure {
+  Place place = Place::known;
+  Reason ordinary;
+  DType format = DType::float32;  ///< The narrowest that the values pass through there.
+  Values before;
+  Values after;
+  std::vector<Values> operands;  ///< Of the node, in its shape; none for a function of whole arrays.
+};
+
+using DepartureVisitor = std::function<void(const Departure&)>;
+
+/// What a departure did to one element.
+enum class Sort : uint8_t { unchanged, special, range, ordinary };
+
+inline constexpr std::array changed_sorts{Sort::special, Sort::range, Sort::ordinary};
+
+Sort sort_element(const Departure& departure, size_t index);
+Reason reason_for(const Departure& departure, Sort sort);
+
+/// Hands a visitor each of a series of values that differs from the one before.
+class Departures {
+ public:
+  Departures(Values exact, std::vector<Values> operands, DepartureVisitor visit, Host host)
+      : last_(std::move(exact)), operands_(std::move(operands)), visit_(std::move(visit)), host_(std::move(host)) {}
+
+  [[nodiscard]] const Values& last() const { return last_; }
+  void add(Place place, Reason reason, DType format, const Values& values);
+
+  /// A conversion to `dtype`. To a block float it is two: each value's own rounding, then the shared exponent.
+  void add_conversion(Place place, Reason reason, DType dtype, const Values& values);
+
+ private:
+  Values last_;
+  std::vector<Values> operands_;
+  DepartureVisitor visit_;
+  Host host_;
+};
+
+/// A value on the device.
+struct DeviceValue {
+  std::shared_ptr<const Tensor> tensor;
+  Values values;
+};
+
+DeviceValue device_value(Tensor tensor, const Host& host);
+
+/// A node that has run.
+struct NodeRun {
+  const Node& node;
+  const NodeInfo& info;
+  std::vector<const Tensor*> inputs;
+  std::vector<Values> operands;
+  Values result;
+  const RunOptions& options;
+};
+
+/// From `exact` to the node's result.
+void visit_departures(const NodeRun& run, const Values& exact, const DepartureVisitor& visit);
+
+/// The part of it for a node that is a launch.
+void add_launch_departures(const NodeRun& run, Departures& departures);
+
+}  // namespace sfpusim::ladder

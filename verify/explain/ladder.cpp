@@ -1,0 +1,240 @@
+// From the golden to the device, one departure from exact arithmetic at a time.
+#include <algorithm>
+#include <numeric>
+
+#include "arch/error.hpp"
+#include "verify/explain/figures.hpp"
+#include "verify/explain/locate.hpp"
+#include "verify/explain/loss.hpp"
+#include "verify/explain/narrate.hpp"
+#include "verify/explain/parts.hpp"
+#include "verify/explain/unit.hpp"
+
+namespace sfpusim::ladder {
+namespace {
+
+/// A loss below this is the rounding of doubles.
+constexpr double least_loss = 1e-14;
+
+bool is_rounding(CauseKind kind) {
+  return kind == CauseKind::fpu_rounding || kind == CauseKind::dst_rounding || kind == CauseKind::pack_rounding ||
+         kind == CauseKind::input_rounding;
+}
+
+/// Each element of the result depends on one element of each operand.
+bool is_positional(const Op& op) {
+  const Shape& shape = type_of(op.graph, op.graph.output).shape;
+  return std::ranges::all_of(op.nodes, [](const NodeInfo& n) { return !n.meaning || is_elementwise(*n.meaning); }) &&
+         std::ranges::all_of(op.graph.inputs, [&](const TensorType& t) { return broadcasts_to(t.shape, shape); });
+}
+
+Update update_to(Values target) {
+  return [target = std::move(target)](size_t first, size_t count, auto& indices, auto& values) {
+    indices.resize(count);
+    values.resize(count);
+    std::iota(indices.begin(), indices.end(), first);
+    target.gather(indices, values.data());
+  };
+}
+
+/// The value that a departure changes.
+struct Subject {
+  ValueId value = 0;
+  std::string op;  ///< Empty for an input or a scalar.
+};
+
+class Ladder {
+ public:
+  Ladder(const Prepared& prepared, const Outline& outline, ExactGraph& graph, Standing& standing, const Host& host)
+      : prepared_(prepared),
+        outline_(outline),
+        graph_(graph),
+        standing_(standing),
+        host_(host),
+        output_(prepared.op.graph.output),
+        names_(signature_of(prepared.resolved).operands) {
+    for (size_t i = 0; i < names_.size() && is_positional(prepared.op); ++i) {
+      operands_.emplace_back(names_[i], Values(prepared.inputs[i]).broadcast_to(graph.shape(output_)));
+    }
+  }
+
+  /// `exact` is the op's meaning; with none, the golden stands for it and the inputs' rounding cannot be told apart.
+  std::vector<Rung> climb(const std::optional<Values>& exact, const Values& golden) {
+    if (exact) add_formulas(*exact);
+    const RunOptions options = run_options(prepared_, host_);
+    DeviceRun device(prepared_.op, upload_inputs(prepared_, options), options);
+    for (ValueId input = 0; input < names_.size() && exact; ++input) add_upload(input, device.values(input));
+    for (const ExactStep& unit : outline_.units) {
+      device.run(unit);
+      add_unit(unit, exact ? Evaluation(graph_, unit.output).all(host_) : golden, device);
+    }
+    return std::move(rungs_);
+  }
+
+ private:
+  void add_formulas(const Values& exact) {
+    add_formula(exact, prepared_.op.name, "", "the op does not compute the golden");
+    for (auto composite = outline_.composites.rbegin(); composite != outline_.composites.rend(); ++composite) {
+      graph_.open(*composite);
+      add_formula(Evaluation(graph_, output_).all(host_), composite->site, composite->op,
+                  fmt::format("the steps of {} do not compute what it means", composite->op));
+    }
+  }
+
+  void add_formula(const Values& values, const std::string& site, const std::string& op, const std::string& fault) {
+    const Move move = standing_.move(update_to(values), rungs_.size(), true);
+    if (move.elements == 0) return;
+    const std::string figure = values.size() > 1 ? fmt::format(" (PCC {})", pcc_figure(standing_.pcc())) : "";
+    const Reason reason{CauseKind::formula,
+                        fmt::format("Even in exact arithmetic {}{}, so no precision can mend this.", fault, figure)};
+    Rung rung = make_rung(move, {site, op, reason});
+    rung.message = formula_message(rung, names_);
+    rungs_.push_back(std::move(rung));
+  }
+
+  void add_upload(ValueId input, const Values& uploaded) {
+    const DType dtype = prepared_.op.graph.inputs[input].dtype;
+    const auto visit = [&](const Departure& departure) {
+      add_departure({input}, departure, [&](Sort sort) {
+        return Blame{names_[input], "", reason_for(departure, sort)};
+      });
+    };
+    const Reason reason{CauseKind::input_rounding,
+                        fmt::format("The host rounds each input to {} before the op sees it, but the golden is taken "
+                                    "on the unrounded values.",
+                                    name(dtype))};
+    Departures(Values(prepared_.inputs[input]), {}, visit, host_).add_conversion(Place::host, reason, dtype, uploaded);
+    graph_.fix(input, uploaded);
+  }
+
+  void add_unit(const ExactStep& unit, const Values& exact, DeviceRun& device) {
+    const bool scalar = prepared_.op.nodes[unit.end_node - 1].role == NodeInfo::Role::scalar;
+    device.visit(unit, exact, [&](const Departure& departure, const std::function<Blame(Sort)>& blame) {
+      add_departure({unit.output, scalar ? "" : unit.op}, departure, blame);
+    });
+    const size_t inputs = prepared_.op.graph.inputs.size();
+    for (ValueId value = inputs + unit.first_node; value < inputs + unit.end_node; ++value) {
+      graph_.fix(value, device.values(value));
+    }
+    for (const ValueId value : device.release_after(unit)) graph_.release(value);
+  }
+
+  /// One rung for each sort of element that the departure changes.
+  void add_departure(const Subject& subject, const Departure& departure, const std::function<Blame(Sort)>& blame) {
+    std::vector<Sort> sorts(departure.after.size());
+    parallel_blocks(sorts.size(), piece_size, host_, [&](size_t first, size_t count) {
+      for (size_t i = first; i < first + count; ++i) sorts[i] = sort_element(departure, i);
+    });
+    graph_.fix(subject.value, departure.before);
+    const Evaluation before(graph_, output_);
+    graph_.fix(subject.value, departure.after);
+    const Evaluation after(graph_, output_);
+    const bool positional = after.elementwise() && broadcasts_to(departure.after.shape(), graph_.shape(output_));
+    for (const Sort sort : changed_sorts) {
+      if (std::ranges::find(sorts, sort) == sorts.end()) continue;
+      const Update update = positional ? update_elements(after, departure, sorts, sort)
+                                       : update_whole(subject.value, departure, sorts, sort);
+      const Move move = standing_.move(update, rungs_.size(), false);
+      if (move.elements == 0) continue;
+      Rung rung = make_rung(move, blame(sort));
+      if (positional) {
+        tell_locally(rung, subject, departure, before, after);
+      } else {
+        rung.message = device_message(rung, names_, std::nullopt);
+      }
+      rungs_.push_back(std::move(rung));
+    }
+  }
+
+  /// Only the results that stand on a changed element are computed again.
+  [[nodiscard]] Update update_elements(const Evaluation& evaluation, const Departure& departure,
+                                       const std::vector<Sort>& sorts, Sort sort) const {
+    return [&evaluation, &sorts, sort, spread = departure.after.broadcast_to(graph_.shape(output_))](
+               size_t first, size_t count, auto& indices, auto& values) {
+      indices.reserve(count);
+      for (size_t i = first; i < first + count; ++i) {
+        if (sorts[spread.stored_index(i)] == sort) indices.push_back(i);
+      }
+      values.resize(indices.size());
+      evaluation.at(indices, values.data());
+    };
+  }
+
+  /// Past a reduction every result may change. Sorts are applied in order, so those up to this one have departed.
+  Update update_whole(ValueId subject, const Departure& departure, const std::vector<Sort>& sorts, Sort sort) {
+    graph_.fix(subject, tabulate(departure.after.shape(), host_, [&](size_t i) {
+                 return sorts[i] <= sort ? departure.after[i] : departure.before[i];
+               }));
+    return update_to(Evaluation(graph_, output_).all(host_));
+  }
+
+  /// The share is left as the gain, until the whole loss is known.
+  [[nodiscard]] Rung make_rung(const Move& move, Blame blame) const {
+    Rung rung{.kind = blame.reason.kind,
+              .site = std::move(blame.site),
+              .op = std::move(blame.op),
+              .share = move.gain,
+              .pcc = standing_.pcc(),
+              .loss = standing_.loss(),
+              .elements = move.elements,
+              .range = locate(operands_, standing_.gains(), move.gain < 0 ? -1 : 1),
+              .example = move.example,
+              .reason = std::move(blame.reason.text)};
+    if (move.gain < 0 && move.undone_rung < rungs_.size()) rung.undoes = move.undone_rung;
+    for (const OperandBins& operand : operands_) rung.example.inputs.push_back(operand.values()[move.example.index]);
+    return rung;
+  }
+
+  void tell_locally(Rung& rung, const Subject& subject, const Departure& departure, const Evaluation& before,
+                    const Evaluation& after) const {
+    const size_t index = rung.example.index;
+    const size_t i = departure.after.broadcast_to(graph_.shape(output_)).stored_index(index);
+    LocalChange change{subject.op, {}, departure.before[i], departure.after[i]};
+    for (const Values& operand : departure.operands) change.operands.push_back(operand[i]);
+    if (is_rounding(rung.kind)) change.rounded_to = departure.format;
+    rung.message = device_message(rung, names_, change);
+    if (const auto magnifier = find_magnifier(change, before.trace(index), after.trace(index))) {
+      rung.magnification = magnifier->magnification;
+      rung.message += " " + magnifier->text;
+    }
+  }
+
+  const Prepared& prepared_;
+  const Outline& outline_;
+  ExactGraph& graph_;
+  Standing& standing_;
+  const Host& host_;
+  ValueId output_;
+  std::vector<std::string> names_;
+  std::vector<OperandBins> operands_;  ///< None unless the op is positional.
+  std::vector<Rung> rungs_;
+};
+
+}  // namespace
+
+void climb(const Prepared& prepared, Explanation& explanation, const Host& host) {
+  const Op& op = prepared.op;
+  const std::optional<Meaning> golden_function = golden_meaning(prepared.resolved, op);
+  const Outline parts = outline(op, golden_function ? &*golden_function : nullptr);
+  ExactGraph graph(op, parts);
+  for (ValueId input = 0; input < prepared.inputs.size(); ++input) graph.fix(input, Values(prepared.inputs[input]));
+  std::optional<Values> exact;
+  if (parts.units.empty() || parts.units[0].meaning != nullptr) exact = Evaluation(graph, op.graph.output).all(host);
+
+  const Values output(output_values(explanation.result));
+  const bool own_golden = !prepared.resolved.golden.empty() || prepared.resolved.golden_data;
+  Yardstick yardstick =
+      choose_yardstick(prepared, explanation.result, output, own_golden && exact ? &*exact : nullptr, host);
+  explanation.measure = yardstick.measure;
+  explanation.measure_reason = yardstick.reason;
+  const Values golden = yardstick.golden;
+  if (same_values(golden, output)) return;
+  Standing standing(std::move(yardstick), host);
+  if (standing.loss_of(output) < least_loss) return;
+
+  explanation.rungs = Ladder(prepared, parts, graph, standing, host).climb(exact, golden);
+  explanation.loss = standing.loss();
+  for (Rung& rung : explanation.rungs) rung.share /= explanation.loss;
+}
+
+}  // namespace sfpusim::ladder

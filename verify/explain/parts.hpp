@@ -1,0 +1,28 @@
+// The parts of an explanation. Each is defined in the file of its subject, and verify/explain.cpp puts them together.
+#pragma once
+
+#include "verify/explain.hpp"
+
+namespace sfpusim::ladder {
+
+/// Fills in the measure, the loss and the rungs. The case has a golden and at least one element.
+void climb(const Prepared& prepared, Explanation& explanation, const Host& host);
+
+std::vector<Cause> group_causes(const std::vector<Rung>& rungs);
+
+/// Where PCC misleads, and when nothing is really wrong.
+std::vector<std::string> pcc_notes(const Prepared& prepared, const Result& result, const Host& host);
+
+/// Fills in the remedies and the cheapest of them.
+void try_remedies(const Prepared& prepared, Explanation& explanation, const Host& host);
+
+DeviceComparison compare_device(const Prepared& prepared, const Result& result, const Array& device, const Host& host);
+
+/// Sets the pattern, and gives a sentence about it. `differs` has one entry for each element of `shape`.
+std::string find_pattern(const std::vector<bool>& differs, const Shape& shape, Layout layout, int cores,
+                         DeviceComparison& comparison);
+
+/// The result as numbers, also when it is raw bits.
+Array output_values(const Result& result);
+
+}  // namespace sfpusim::ladder

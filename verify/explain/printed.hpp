@@ -1,0 +1,25 @@
+// Numbers that were rounded to a few decimals on their way to a file.
+#pragma once
+
+#include <optional>
+
+#include "arch/format.hpp"
+#include "sim/array.hpp"
+
+namespace sfpusim::ladder {
+
+/// The most that any number of a print-out shows.
+struct Printed {
+  int decimals = 0;
+  int digits = 0;
+};
+
+/// None if the dtype holds every value as it is, or if some value has too many digits for a print-out.
+std::optional<Printed> printed_precision(const Array& values, DType dtype);
+
+/// How far the true value can be from one that was printed so.
+double printing_error(const Printed& printed, double value);
+
+bool holds_all(DType dtype, const Array& values);
+
+}  // namespace sfpusim::ladder

@@ -1,0 +1,143 @@
+// Running the case again with one thing changed.
+#include <algorithm>
+#include <tuple>
+
+#include "arch/error.hpp"
+#include "verify/explain/changes.hpp"
+#include "verify/explain/parts.hpp"
+#include "verify/explain/values.hpp"
+
+namespace sfpusim::ladder {
+namespace {
+
+/// A cause below this share suggests no remedy of its own.
+constexpr double notable_share = 0.05;
+constexpr size_t most_rounded_ops = 3;
+
+bool is_notable(const Explanation& explanation, CauseKind kind) {
+  return std::ranges::any_of(explanation.causes,
+                             [&](const Cause& cause) { return cause.kind == kind && cause.share >= notable_share; });
+}
+
+bool is_narrower(DType dtype, DType than) { return !is_integer(dtype) && fraction_bits(dtype) < fraction_bits(than); }
+
+/// Narrowest first.
+std::vector<Change> wider_dtypes(const Prepared& prepared, DType output) {
+  std::vector<Change> changes;
+  const Case& own = prepared.resolved;
+  if (own.settings.raw) return changes;
+  const std::vector<TensorType>& inputs = prepared.op.graph.inputs;
+  for (const DType dtype : {DType::bfloat8_b, DType::bfloat16, DType::float32}) {
+    if (std::ranges::any_of(inputs, [&](const TensorType& input) { return is_narrower(input.dtype, dtype); })) {
+      changes.push_back({fmt::format("--dtype {}", name(dtype)), [dtype](Case& c) {
+                           if (!is_integer(c.dtype.value_or(dtype))) c.dtype = dtype;
+                           for (Input& input : c.inputs) {
+                             if (!input.dtype || !is_integer(*input.dtype)) input.dtype = dtype;
+                           }
+                         }});
+    }
+    const bool output_matters = own.settings.output_dtype || (is_block_float(output) && dtype == DType::bfloat16);
+    if (output_matters && is_narrower(output, dtype)) {
+      changes.push_back(
+          {fmt::format("--output-dtype {}", name(dtype)), [dtype](Case& c) { c.settings.output_dtype = dtype; }});
+    }
+  }
+  return changes;
+}
+
+/// Those that a user can make without writing a kernel.
+std::vector<Change> setting_changes(const Prepared& prepared, const Explanation& explanation) {
+  // Each phase rounds, so fewer can be nearer.
+  const bool try_lower = is_notable(explanation, CauseKind::fpu_rounding);
+  std::vector<Change> changes = other_fidelities(prepared, try_lower ? Fidelity::hifi2 : fidelity_in_use(prepared));
+  for (const std::optional<Change>& change : {other_dest_width(prepared), other_approximate_mode(prepared)}) {
+    if (change) changes.push_back(*change);
+  }
+  if (!prepared.resolved.settings.after.empty()) {
+    changes.push_back({"without --after", [](Case& c) { c.settings.after.clear(); }});
+  }
+  for (const auto& more : {other_releases(prepared), wider_dtypes(prepared, explanation.result.output_dtype)}) {
+    changes.insert(changes.end(), more.begin(), more.end());
+  }
+  return changes;
+}
+
+/// The ops of the leading rungs, each as a stand-in.
+std::vector<Change> rounded_ops(const Prepared& prepared, const Explanation& explanation) {
+  std::vector<std::string> ops;
+  for (const Cause& cause : explanation.causes) {
+    const std::string& op = explanation.rungs[cause.rungs[0]].op;
+    const auto stands_in = [&](const NodeInfo& node) { return node.op == op && node.role == NodeInfo::Role::stand_in; };
+    if (cause.share < notable_share || op.empty() || std::ranges::any_of(prepared.op.nodes, stands_in)) continue;
+    if (ops.size() < most_rounded_ops && std::ranges::find(ops, op) == ops.end()) ops.push_back(op);
+  }
+  std::vector<Change> changes;
+  changes.reserve(ops.size());
+  for (const std::string& op : ops) {
+    changes.push_back({op + " correctly rounded", [op](Case& c) { c.settings.rounded.push_back(op); }});
+  }
+  return changes;
+}
+
+Prepared interlocked(Prepared prepared) {
+  for (Node& node : prepared.op.graph.nodes) {
+    if (const auto* executable = std::get_if<Executable>(&node.action)) {
+      node.action = Executable(executable->launch(), {.interlocked = true});
+    }
+  }
+  return prepared;
+}
+
+class RemedyTrials {
+ public:
+  RemedyTrials(const Prepared& prepared, Explanation& explanation, const Host& host)
+      : prepared_(prepared), explanation_(explanation), host_(host), output_(output_values(explanation.result)) {}
+
+  void add(const Change& change, bool has_cost) {
+    if (const std::optional<Prepared> changed = prepare_changed(prepared_, change))
+      add(change.text, *changed, has_cost);
+  }
+
+  void add(const std::string& text, const Prepared& changed, bool has_cost) {
+    const Result result = run(changed, host_);
+    if (!result.verdict.metrics) return;
+    explanation_.remedies.push_back({text, result.verdict.passed, *result.verdict.metrics,
+                                     has_cost ? std::optional(result.cost.cycles_per_tile) : std::nullopt,
+                                     same_values(Values(output_values(result)), output_)});
+  }
+
+ private:
+  const Prepared& prepared_;
+  Explanation& explanation_;
+  const Host& host_;
+  Values output_;
+};
+
+/// Passing ones by cost, then the others by how near they come.
+void rank(std::vector<Remedy>& remedies, Measure measure) {
+  const auto key = [&](const Remedy& remedy) {
+    const double loss = measure == Measure::pcc ? 1 - remedy.metrics.pcc : remedy.metrics.mean_relative_error;
+    return std::tuple(!remedy.passed, remedy.passed ? remedy.cycles_per_tile.value_or(HUGE_VAL) : 0, loss);
+  };
+  std::ranges::stable_sort(remedies, {}, key);
+}
+
+}  // namespace
+
+void try_remedies(const Prepared& prepared, Explanation& explanation, const Host& host) {
+  RemedyTrials trials(prepared, explanation, host);
+  std::vector<Remedy>& remedies = explanation.remedies;
+  const bool failed = !explanation.result.verdict.passed;
+  for (const Change& change : setting_changes(prepared, explanation)) trials.add(change, true);
+  if (failed && std::ranges::none_of(remedies, &Remedy::passed)) {
+    const std::vector<Change> releases = other_releases(prepared);
+    const std::vector<Change> dtypes = wider_dtypes(prepared, explanation.result.output_dtype);
+    if (!releases.empty() && !dtypes.empty()) trials.add(both(releases.back(), dtypes.back()), true);
+  }
+  if (is_notable(explanation, CauseKind::hazard)) trials.add("the missing NOPs added", interlocked(prepared), false);
+  for (const Change& change : rounded_ops(prepared, explanation)) trials.add(change, false);
+  rank(remedies, explanation.measure);
+  if (failed && !remedies.empty() && remedies[0].passed) explanation.cheapest = 0;
+}
+
+}  // namespace sfpusim::ladder

@@ -1,0 +1,49 @@
+// Moving one unit of a graph, a node or a composite that counts as one, onto the device.
+#pragma once
+
+#include <array>
+#include <functional>
+#include <string>
+#include <vector>
+
+#include "verify/explain/departure.hpp"
+#include "verify/explain/exact.hpp"
+
+namespace sfpusim::ladder {
+
+struct Blame {
+  std::string site;
+  std::string op;
+  Reason reason;
+};
+
+/// A departure of a unit's result, with who answers for the elements of each sort.
+using BlameVisitor = std::function<void(const Departure&, const std::function<Blame(Sort)>&)>;
+
+/// The graph's values on the device.
+class DeviceRun {
+ public:
+  DeviceRun(const Op& op, std::vector<Tensor> inputs, RunOptions options);
+
+  void run(const ExactStep& unit);
+  /// Frees, and lists, the values that nothing after this unit reads.
+  std::vector<ValueId> release_after(const ExactStep& unit);
+
+  [[nodiscard]] const Values& values(ValueId value) const { return values_[value].values; }
+  [[nodiscard]] bool holds(ValueId value) const { return values_[value].tensor != nullptr; }
+
+  /// From `exact` to the result of a unit that has run.
+  void visit(const ExactStep& unit, const Values& exact, const BlameVisitor& visitor) const;
+
+ private:
+  [[nodiscard]] NodeRun node_run(size_t node) const;
+  void visit_as_one(const ExactStep& unit, const Values& exact, const BlameVisitor& visitor) const;
+  [[nodiscard]] Blame find_blame(const ExactStep& unit, const Departure& whole, Sort sort) const;
+
+  const Op& op_;
+  RunOptions options_;
+  std::vector<size_t> last_uses_;
+  std::vector<DeviceValue> values_;
+};
+
+}  // namespace sfpusim::ladder
