@@ -65,8 +65,11 @@ struct Timeline {
 };
 
 struct PassTimeline {
-  Timeline init;  ///< Empty if an earlier pass has the same program.
+  Timeline init;  ///< Empty if it runs only once, and an earlier pass has the same program.
   Timeline tile;  ///< In the steady state.
+  /// Where several programs have an init, each runs before every tile of its own, as in tt-metal's chains of ops.
+  /// One that seeds the PRNG or takes a core's arguments still runs only once.
+  bool init_every_tile = false;
 };
 
 struct Code;

@@ -1,0 +1,216 @@
+// SFPMAD on vectors, as arch/mad defines it. One form in integers is right for every input. The others use the host's
+// floating point, test that they were right, and fall back to it. It is included once for each SIMD target.
+#if defined(SFPUSIM_ENGINE_MAD) == defined(HWY_TARGET_TOGGLE)
+#ifdef SFPUSIM_ENGINE_MAD
+#undef SFPUSIM_ENGINE_MAD
+#else
+#define SFPUSIM_ENGINE_MAD
+#endif
+
+#include "arch/mad.hpp"
+#include "sim/engine/vectors-inl.hpp"
+
+HWY_BEFORE_NAMESPACE();
+namespace sfpusim::HWY_NAMESPACE::engine {
+
+constexpr uint32_t power_of_two(int n) { return static_cast<uint32_t>(127 + n) << 23; }
+
+/// The significands' product with 26 fraction bits, the rest jammed into the lowest.
+HWY_INLINE V jammed_product(V a, V b) {
+  const V a_high = right<12>(with_hidden_one(a));
+  const V b_high = right<12>(with_hidden_one(b));
+  const V a_low = keep(a, 0xfff);
+  const V b_low = keep(b, 0xfff);
+  const V low = times(a_low, b_low);
+  const V middle = plus(plus(times(a_high, b_low), times(a_low, b_high)), right<12>(low));
+  const V dropped = hn::Or(keep(middle, 0xff), keep(low, 0xfff));
+  return hn::Or(plus(left<4>(times(a_high, b_high)), right<8>(middle)), hn::Min(dropped, all(1)));
+}
+
+/// A term of the sum: shifted right and jammed, unless it vanishes, and negative if `signs` is.
+HWY_INLINE V aligned(V term, V places, V signs) {
+  const V shift = hn::Min(places, all(31));
+  const V kept = right(term, shift);
+  const V jammed = hn::Or(kept, hn::Min(hn::Min(minus(term, left(kept, shift)), kept), all(1)));
+  return hn::IfNegativeThenElse(signs, minus(all(0), jammed), jammed);
+}
+
+/// Rounds `sum`, which counts units of 2^-26 at the biased exponent `scale`, to fp32.
+template <Arch arch>
+HWY_INLINE V rounded(V sum, V scale) {
+  V size = hn::Abs(sum);
+  if constexpr (arch == Arch::wormhole) size = hn::AndNot(keep(right<27>(size), 2), size);
+  const V nearest = bits(hn::ConvertTo(df, size));
+  const V rebias = minus(scale, all(127 + 26));
+  const V biased = plus(right<23>(nearest), rebias);
+  V result = hn::IfThenElse(hn::Gt(biased, all(254)), all(exponent_mask), plus(nearest, left<23>(rebias)));
+  if constexpr (arch == Arch::wormhole) {
+    return hn::IfThenZeroElse(hn::Or(hn::Lt(biased, all(1)), equals(sum, 0)), hn::Or(result, sign(sum)));
+  } else {
+    const V truncated = truncated_float(size);
+    const V tiny = hn::IfThenElseZero(equals(keep(truncated, fraction_mask), fraction_mask), all(smallest_normal));
+    result = hn::IfThenElse(hn::Lt(plus(right<23>(truncated), rebias), all(1)), tiny, result);
+    return hn::IfThenZeroElse(equals(sum, 0), hn::Or(result, sign(sum)));
+  }
+}
+
+/// Corrects `finite` in the lanes where an input is infinite or NaN, or the product overflows.
+template <Arch arch>
+HWY_INLINE V with_specials(V finite, V a, V b, V c, V product_exponent) {
+  const V infinity = all(exponent_mask);
+  const V product_sign = sign(hn::Xor(a, b));
+  const V larger = hn::Max(magnitude(a), magnitude(b));
+  const auto infinite_factor = hn::Eq(larger, infinity);
+  const auto zero_factor = hn::Lt(hn::Min(magnitude(a), magnitude(b)), all(smallest_normal));
+  const auto overflows = hn::Gt(product_exponent, all(254));
+  const auto opposed = hn::Eq(hn::Xor(c, product_sign), all(sign_mask | exponent_mask));
+  const auto invalid = hn::Or(hn::Gt(larger, infinity), hn::And(infinite_factor, hn::Or(zero_factor, opposed)));
+  const auto nan_addend = hn::Gt(magnitude(c), infinity);
+
+  V result = hn::IfThenElse(hn::Or(infinite_factor, overflows), hn::Or(product_sign, infinity), finite);
+  result = hn::IfThenElse(hn::Eq(magnitude(c), infinity), c, result);
+  if constexpr (arch == Arch::blackhole) {
+    return hn::IfThenElse(hn::Or(invalid, nan_addend), all(canonical_nan), result);
+  } else {
+    const V nan = hn::Or(keep(finite, fraction_mask), all(wormhole_nan));
+    result = hn::IfThenElse(nan_addend, hn::Or(nan, sign(c)), result);
+    return hn::IfThenElse(hn::Or(invalid, hn::And(opposed, overflows)), hn::Or(nan, product_sign), result);
+  }
+}
+
+template <Arch arch>
+HWY_NOINLINE void integer_mad(const uint32_t* from_a, const uint32_t* from_b, const uint32_t* from_c, uint32_t* to) {
+  const V a = get(from_a);
+  const V b = get(from_b);
+  const V c = get(from_c);
+  const V ea = exponent(a);
+  const V eb = exponent(b);
+  const V ec = exponent(c);
+  const V nominal = minus(plus(ea, eb), all(127));
+  const auto no_product = hn::Lt(hn::Min(minus(hn::Min(ea, eb), all(1)), nominal), all(0));
+  const V ep = hn::IfThenZeroElse(no_product, hn::Min(nominal, all(255)));
+  const V scale = hn::Max(ep, ec);
+  const V product = hn::IfThenZeroElse(no_product, jammed_product(a, b));
+  const V addend = hn::IfThenZeroElse(equals(ec, 0), left<3>(with_hidden_one(c)));
+
+  const V product_signs = hn::Xor(a, b);
+  V result = rounded<arch>(
+      plus(aligned(product, minus(scale, ep), product_signs), aligned(addend, minus(scale, ec), c)), scale);
+  if constexpr (arch == Arch::blackhole) {
+    result = hn::IfThenElse(equals(hn::Or(product, addend), 0), sign(hn::And(product_signs, c)), result);
+  }
+  if (!hn::AllFalse(di, equals(hn::Max(hn::Max(ea, eb), scale), 255))) {
+    result = with_specials<arch>(result, a, b, c, nominal);
+  }
+  put(result, to);
+}
+
+template <Arch arch>
+HWY_INLINE void integer_mad(const Operands& x, size_t lane) {
+  integer_mad<arch>(x.a.at(lane), x.b.at(lane), x.c.at(lane), x.out + lane);
+}
+
+template <Arch arch>
+HWY_NOINLINE void mad_in_integers(const Operands x) {
+  for (size_t i = 0; i < x.lanes; i += hn::Lanes(di)) integer_mad<arch>(x, i);
+}
+
+/// For a product that is exact in fp32, or an addend of zero. Results from `smallest` up, and zero, are IEEE's.
+template <Arch arch>
+HWY_NOINLINE void mad_unfused(const Operands x, uint32_t smallest) {
+  for (size_t i = 0; i < x.lanes; i += hn::Lanes(di)) {
+    const V result = bits(hn::Add(hn::Mul(real(get(x.a.at(i))), real(get(x.b.at(i)))), real(get(x.c.at(i)))));
+    const auto zero = equals(magnitude(result), 0);
+    if (HWY_LIKELY(hn::AllTrue(di, hn::Or(zero, within(magnitude(result), smallest, exponent_mask))))) {
+      put(arch == Arch::wormhole ? hn::IfThenZeroElse(zero, result) : result, x.out + i);
+    } else {
+      integer_mad<arch>(x, i);
+    }
+  }
+}
+
+#if HWY_NATIVE_FMA
+
+/// Uses the host's fused multiply-add for as long as each result is within a binade of its addend. The addend is then
+/// the larger term or nearly so, and the bits that the adder drops lie below the two that rounding needs.
+/// Returns the first lane that is left to do.
+HWY_INLINE size_t fused_while_exact(const Operands& x) {
+  size_t i = 0;
+  for (; i < x.lanes; i += hn::Lanes(di)) {
+    const V c = get(x.c.at(i));
+    const V result = bits(hn::MulAdd(real(get(x.a.at(i))), real(get(x.b.at(i))), real(c)));
+    const auto near = within(minus(result, keep(c, ~fraction_mask)), 1 - (1U << 23), 2U << 23);
+    if (!hn::AllTrue(di, hn::And(near, within(magnitude(c), power_of_two(-90), power_of_two(120))))) break;
+    put(result, x.out + i);
+  }
+  return i;
+}
+
+/// Twice x, jammed to an integer: an odd number exactly where x is not whole.
+HWY_INLINE F doubled_and_jammed(F x) { return hn::Add(hn::Floor(x), hn::Ceil(x)); }
+
+/// The adder's own arithmetic, in floats that count its units. `scale` is the larger term's power of two.
+template <Arch arch>
+HWY_INLINE F scaled_mad(F a, F b, F c, V scale) {
+  const F to_double_units = real(minus(all(power_of_two(25) + power_of_two(0)), scale));
+  const F product = hn::Mul(a, b);
+  const F product_high = hn::Mul(product, to_double_units);
+  const F whole = hn::Round(product_high);
+  const F rest = hn::MulAdd(hn::MulSub(a, b, product), to_double_units, hn::Sub(product_high, whole));
+  const F addend = hn::Mul(c, to_double_units);
+
+  // The exact sum has three parts, all whole numbers. Knuth's two-sum leaves a single rounding.
+  const F first = hn::Add(whole, whole);
+  const F second = hn::IfThenZeroElse(hn::Lt(hn::Abs(addend), hn::Set(df, 0.5F)), doubled_and_jammed(addend));
+  const F high = hn::Add(first, second);
+  const F second_taken = hn::Sub(high, first);
+  const F error = hn::Add(hn::Sub(first, hn::Sub(high, second_taken)), hn::Sub(second, second_taken));
+  const F low = hn::Add(error, doubled_and_jammed(rest));
+  F sum = hn::Add(high, low);
+  if constexpr (arch == Arch::wormhole) {
+    // A carry of two places makes the last place 32 units. The lost bit matters only 18 past one, where it makes a tie.
+    const V excess = hn::Xor(bits(hn::Sub(hn::Sub(sum, high), low)), sign(bits(sum)));
+    sum =
+        hn::Sub(sum, real(hn::IfThenElseZero(equals(excess, bits_of(14)), hn::Or(all(bits_of(16)), sign(bits(sum))))));
+  }
+  return hn::Mul(sum, real(minus(scale, all(26U << 23))));
+}
+
+template <Arch arch>
+HWY_NOINLINE void mad_float(const Operands x) {
+  for (size_t i = fused_while_exact(x); i < x.lanes; i += hn::Lanes(di)) {
+    const V a = get(x.a.at(i));
+    const V b = get(x.b.at(i));
+    const V c = get(x.c.at(i));
+    // Unsigned, so that the NaN of infinity times zero is the largest whatever its sign.
+    const auto product_scale = hn::BitCast(du, hn::Mul(real(keep(a, exponent_mask)), real(keep(b, exponent_mask))));
+    const V scale = hn::BitCast(di, hn::Max(product_scale, hn::BitCast(du, keep(c, exponent_mask))));
+    if (HWY_LIKELY(hn::AllTrue(di, within(scale, power_of_two(-70), power_of_two(124))))) {
+      put(bits(scaled_mad<arch>(real(a), real(b), real(c), scale)), x.out + i);
+    } else {
+      integer_mad<arch>(x, i);
+    }
+  }
+}
+
+#else
+
+template <Arch arch>
+HWY_INLINE void mad_float(const Operands& x) {
+  mad_in_integers<arch>(x);
+}
+
+#endif
+
+HWY_INLINE V grayskull_mad(V a, V b, V c, uint32_t offset) {
+  const F sum = hn::Add(hn::Add(hn::Mul(real(flushed(a)), real(flushed(b))), real(flushed(c))), real(all(offset)));
+  const auto nan = hn::Gt(magnitude(bits(sum)), all(exponent_mask));
+  const auto nothing = equals(keep(hn::Or(hn::Or(a, b), hn::Or(c, all(offset))), exponent_mask), 0);
+  const V result = hn::IfThenElse(nan, all(canonical_nan), keep(flushed(bits(sum)), grayskull_mask));
+  return hn::IfThenElse(nothing, all(grayskull_zero_sum), result);
+}
+
+}  // namespace sfpusim::HWY_NAMESPACE::engine
+HWY_AFTER_NAMESPACE();
+
+#endif
