@@ -19,6 +19,9 @@ std::vector<Command> all_commands() {
   commands.push_back(list_command());
   commands.push_back(show_command());
   commands.push_back(doctor_command());
+  commands.push_back(verify_command());
+  commands.push_back(trace_record_command());
+  commands.push_back(trace_replay_command());
   commands.push_back(exec_command());
   for (Command& command : commands) {
     command.options.push_back({"--json", Option::Takes::nothing, "", "Print one JSON document"});

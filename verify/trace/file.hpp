@@ -1,0 +1,25 @@
+// A trace as a file. docs/traces.md describes the format.
+#pragma once
+
+#include <string>
+#include <string_view>
+
+#include "verify/trace/difference.hpp"
+
+namespace sfpusim::trace {
+
+/// The value of "format", near the start of every trace.
+inline constexpr std::string_view format_name = "sfpusim-trace";
+
+struct Trace {
+  Case c;  ///< Its paths are as this process would open them. In the file they are relative to the file.
+  Budget budget;
+  Snapshot snapshot;
+};
+
+Trace load(const std::string& path);
+
+/// Replaces the file in one step.
+void save(const std::string& path, const Trace& trace);
+
+}  // namespace sfpusim::trace

@@ -1,0 +1,125 @@
+#include "verify/trace/replay.hpp"
+
+#include <algorithm>
+#include <array>
+#include <chrono>
+#include <filesystem>
+#include <fstream>
+#include <set>
+
+#include "arch/names.hpp"
+#include "verify/trace/file.hpp"
+#include "verify/trace/record.hpp"
+
+namespace sfpusim::trace {
+namespace {
+
+namespace fs = std::filesystem;
+
+fs::path real_path(const std::string& path) {
+  std::error_code error;
+  const fs::path real = fs::weakly_canonical(path, error);
+  return error ? fs::path(path) : real;
+}
+
+/// A damaged trace must be reported, not passed over, so every .json file counts.
+bool may_be_trace(const fs::directory_entry& entry) {
+  std::error_code ignored;
+  const std::string extension = lower_case(entry.path().extension().string());
+  if (extension == ".json" || extension == ".trace") return !entry.is_directory(ignored) && !entry.is_other(ignored);
+  if (!entry.is_regular_file(ignored)) return false;
+  std::string start(40, ' ');
+  std::ifstream(entry.path()).read(start.data(), static_cast<std::streamsize>(start.size()));
+  return start.starts_with('{') && start.find(format_name) != std::string::npos;
+}
+
+/// Hidden files are left out: among them is the draft of an update that was killed.
+std::vector<std::string> traces_in(const std::string& folder) {
+  std::vector<std::string> found;
+  std::error_code error;
+  for (fs::recursive_directory_iterator at(folder, error), end; !error && at != end; at.increment(error)) {
+    if (at->path().filename().string().starts_with('.')) {
+      at.disable_recursion_pending();
+    } else if (may_be_trace(*at)) {
+      found.push_back(at->path().lexically_normal().string());
+    }
+  }
+  if (error) fail(ErrorKind::input, "cannot search '{}': {}", folder, error.message());
+  if (found.empty()) fail(ErrorKind::input, "there are no traces in '{}'", folder);
+  std::ranges::sort(found);
+  return found;
+}
+
+std::vector<std::string> find_traces(const std::vector<std::string>& paths) {
+  std::vector<std::string> traces;
+  std::set<fs::path> seen;
+  for (const std::string& path : paths) {
+    std::error_code ignored;
+    for (const std::string& file : fs::is_directory(path, ignored) ? traces_in(path) : std::vector{path}) {
+      if (seen.insert(real_path(file)).second) traces.push_back(file);
+    }
+  }
+  return traces;
+}
+
+void run_again(Trace trace, Replay& outcome, const ReplayOptions& options, const Host& host) {
+  trace.c.op.sfpi.tt_metal = options.tt_metal;
+  Snapshot now = observe(prepare(trace.c, host), host).snapshot;
+  outcome.difference = difference(trace.snapshot, now);
+  outcome.over_budget = over_budget(trace.budget, options.update ? now : trace.snapshot, now);
+  if (!outcome.over_budget.empty()) {
+    outcome.status = Status::over_budget;
+  } else if (outcome.difference.any() && options.update) {
+    trace.snapshot = std::move(now);
+    save(outcome.path, trace);
+    outcome.status = Status::updated;
+  } else if (outcome.difference.any()) {
+    outcome.status = trace.budget.empty() ? Status::changed : Status::within_budget;
+  }
+}
+
+/// Adds the files of tensors that the trace reads to `data_files`.
+Replay replay_one(const std::string& path, const ReplayOptions& options, const Host& host,
+                  std::set<fs::path>& data_files) {
+  const auto start = std::chrono::steady_clock::now();
+  Replay outcome{path};
+  try {
+    Trace trace = load(path);
+    for (const std::string& file : data_files_of(trace.c)) {
+      if (real_path(file) != real_path(path)) data_files.insert(real_path(file));
+    }
+    run_again(std::move(trace), outcome, options, host);
+  } catch (const std::exception& problem) {
+    const auto* error = dynamic_cast<const Error*>(&problem);
+    if (error != nullptr && error->kind() == ErrorKind::cancelled) throw;
+    outcome.status = Status::error;
+    outcome.error = problem.what();
+  }
+  outcome.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  return outcome;
+}
+
+}  // namespace
+
+std::string_view name(Status status) {
+  constexpr std::array names{"same", "within-budget", "updated", "changed", "over-budget", "error"};
+  return names.at(static_cast<size_t>(status));
+}
+
+std::vector<Replay> replay(const std::vector<std::string>& paths, const ReplayOptions& options, const Host& host) {
+  const std::vector<std::string> traces = find_traces(paths);
+  const Host quiet{host.threads, host.cancelled};
+  std::vector<Replay> outcomes;
+  std::set<fs::path> data_files;
+  for (const std::string& path : traces) {
+    check_cancelled(host);
+    outcomes.push_back(replay_one(path, options, quiet, data_files));
+    if (host.progress) host.progress(static_cast<double>(outcomes.size()) / static_cast<double>(traces.size()));
+  }
+  // A .json file that is some trace's input is not a damaged trace.
+  std::erase_if(outcomes,
+                [&](const Replay& r) { return r.status == Status::error && data_files.contains(real_path(r.path)); });
+  return outcomes;
+}
+
+}  // namespace sfpusim::trace
