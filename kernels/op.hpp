@@ -77,6 +77,20 @@ struct Provenance {
   bool operator==(const Provenance&) const = default;
 };
 
+/// The distribution that a random op claims for its result.
+struct Law {
+  enum class Kind {
+    uniform,  ///< On [first, second).
+    mask,     ///< `second` with probability `first`, and otherwise 0.
+  };
+
+  Kind kind = Kind::uniform;
+  Meaning first;  ///< Both are over `inputs`.
+  Meaning second;
+  std::vector<ValueId> inputs;
+  ValueId output = 0;
+};
+
 struct Op {
   std::string name;
   Graph graph;
@@ -91,6 +105,7 @@ struct Op {
   std::vector<SourceFile> sources;            ///< The definitions and assembly files that were used, for `show`.
   double pad = 0;                             ///< What the padding of uploaded inputs holds.
   bool random = false;
+  std::optional<Law> law;    ///< Of the last random op to finish that declares one.
   bool uses_approx = false;  ///< Approximate mode is consulted somewhere.
 };
 

@@ -89,6 +89,7 @@ bool read_attribute(Line line, Definition& definition) {
       definition.whole = true;
     } else if (line.accept_keyword("random")) {
       definition.random = true;
+      if (!line.at_end()) definition.law = line.take_expression();
     } else {
       return false;
     }

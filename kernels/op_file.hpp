@@ -42,6 +42,7 @@ struct Definition {
   std::optional<Expr> when;
   std::optional<Expr> means;
   std::optional<Expr> pad;
+  std::optional<Expr> law;
   bool whole = false;
   bool random = false;
   std::vector<Statement> body;

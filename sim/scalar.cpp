@@ -6,6 +6,7 @@
 
 #include "arch/error.hpp"
 #include "arch/format.hpp"
+#include "arch/ordinal.hpp"
 #include "sim/expression.hpp"
 
 namespace sfpusim {
@@ -32,6 +33,15 @@ double fp16(const Values& v) {
   return (bits >> 31) << 15 | exponent << 10 | (bits & fraction_mask) >> 13;
 }
 
+DType dtype(double code) {
+  if (code >= 0 && code <= static_cast<int>(DType::uint16)) return static_cast<DType>(code);
+  fail(ErrorKind::input, "expected a dtype, such as bfloat16");
+}
+
+double ordinal(const Values& v) {
+  return std::isnan(v[0]) ? v[0] : static_cast<double>(ordinal_from(v[0], dtype(v[1])));
+}
+
 #define SFPUSIM_OF(formula)       \
   [](const Values& v) -> double { \
     static_cast<void>(v);         \
@@ -52,6 +62,8 @@ constexpr Builtin builtins[] = {
     {"mul32", 2, true, SFPUSIM_OF(word(v[0]) * word(v[1]))},
     {"to_float32", 1, false, SFPUSIM_OF(round_to(v[0], DType::float32))},
     {"to_bfloat16", 1, false, SFPUSIM_OF(round_to(v[0], DType::bfloat16))},
+    {"ordinal", 2, false, ordinal},
+    {"from_ordinal", 2, true, SFPUSIM_OF(value_at(whole(v[0]), dtype(v[1])))},
     {"abs", 1, false, SFPUSIM_OF(std::abs(v[0]))},
     {"floor", 1, false, SFPUSIM_OF(std::floor(v[0]))},
     {"ceil", 1, false, SFPUSIM_OF(std::ceil(v[0]))},

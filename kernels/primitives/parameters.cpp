@@ -16,7 +16,11 @@ Parameters::Parameters(std::string_view owner, std::map<std::string, double> giv
   }
 }
 
-bool Parameters::flag(const std::string& name) const { return given_.contains(name) && given_.at(name) != 0; }
+bool Parameters::flag(const std::string& name) const { return number(name).value_or(0) != 0; }
+
+std::optional<double> Parameters::number(const std::string& name) const {
+  return given_.contains(name) ? std::optional(given_.at(name)) : std::nullopt;
+}
 
 std::optional<int> Parameters::whole(const std::string& name, int least, int most) const {
   if (!given_.contains(name)) return std::nullopt;
@@ -29,8 +33,8 @@ std::optional<int> Parameters::whole(const std::string& name, int least, int mos
 }
 
 DType Parameters::float_dtype(const std::string& name, DType fallback) const {
-  const std::optional<int> number = whole(name, 0, static_cast<int>(DType::uint16));
-  const DType dtype = number ? static_cast<DType>(*number) : fallback;
+  const std::optional<int> code = whole(name, 0, static_cast<int>(DType::uint16));
+  const DType dtype = code ? static_cast<DType>(*code) : fallback;
   require_float(dtype);
   return dtype;
 }

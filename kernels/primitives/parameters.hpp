@@ -18,6 +18,7 @@ class Parameters {
   Parameters(std::string_view owner, std::map<std::string, double> given, std::initializer_list<std::string> known);
 
   [[nodiscard]] bool flag(const std::string& name) const;
+  [[nodiscard]] std::optional<double> number(const std::string& name) const;
   [[nodiscard]] std::optional<int> whole(const std::string& name, int least, int most) const;
   [[nodiscard]] DType float_dtype(const std::string& name, DType fallback) const;
   /// `dim` as an index into `shape`; a negative one counts from the end. A scalar takes 0 and -1, as in PyTorch.

@@ -51,20 +51,25 @@ PrimitiveNode make_drop_low_bits(const PrimitiveCall& call) {
 }
 
 PrimitiveNode make_draw_below(const PrimitiveCall& call) {
-  const Parameters params("draw_below", call.params, {"or_equal", "output_dtype"});
+  const Parameters params("draw_below", call.params, {"p", "or_equal", "output_dtype"});
   for (const TensorType& type : call.operands) params.require_float(type.dtype);
+  const DType chances = call.operands[1].dtype;
   const bool or_equal = params.flag("or_equal");
+  std::optional<double> fixed = params.number("p");
+  if (fixed && !(*fixed >= 0 && *fixed <= 1)) fail(ErrorKind::usage, "the probability {} is not from 0 to 1", *fixed);
+  if (fixed) fixed = round_to(*fixed, chances == DType::float32 ? chances : DType::bfloat16);
   const TensorType type{broadcast_shapes(call.operands[0].shape, call.operands[1].shape),
-                        params.float_dtype("output_dtype", call.operands[1].dtype)};
+                        params.float_dtype("output_dtype", chances)};
   const Meaning meaning{.kind = Meaning::Kind::function,
                         .function = find_function(or_equal ? "le" : "lt"),
-                        .operands = {operand(0), operand(1)}};
+                        .operands = {operand(0), fixed ? Meaning{.constant = *fixed} : operand(1)}};
+  const auto rule = [=](uint32_t draw, uint32_t chance) {
+    const double limit = fixed.value_or(float_of(chance));
+    return (or_equal ? float_of(draw) <= limit : float_of(draw) < limit) ? bits_of(1.0F) : 0;
+  };
   return writer(fmt::format("the writer kernel gives 1 where the draw is {} the probability, and 0 elsewhere",
                             or_equal ? "not above" : "below"),
-                type, meaning, [or_equal](uint32_t draw, uint32_t chance) {
-                  const bool one = or_equal ? float_of(draw) <= float_of(chance) : float_of(draw) < float_of(chance);
-                  return one ? bits_of(1.0F) : 0;
-                });
+                type, meaning, rule);
 }
 
 }  // namespace sfpusim

@@ -206,6 +206,20 @@ void Resolver::describe(Frame& frame) {
   }
 }
 
+void Resolver::record_law(const Expr& law, Frame frame, ValueId result) {
+  if (law.kind != Expr::Kind::call || law.arguments.size() != 2 || (law.text != "uniform" && law.text != "mask")) {
+    fail_at(law.where, "expected uniform(LOW, HIGH) or mask(PROBABILITY, VALUE)");
+  }
+  const Law::Kind kind = law.text == "uniform" ? Law::Kind::uniform : Law::Kind::mask;
+  const auto argument = [&](const Expr& expr) {
+    frame.means = &expr;
+    const std::optional<Meaning> found = operand_meaning(frame);
+    if (found && (kind == Law::Kind::mask || found->kind == Meaning::Kind::constant)) return *found;
+    fail_at(expr.where, kind == Law::Kind::mask ? "expected operands and numbers, not steps" : "expected a number");
+  };
+  op_.law = {kind, argument(law.arguments[0]), argument(law.arguments[1]), tensor_operands(frame), result};
+}
+
 Value Resolver::run_definition(Frame& frame) {
   const Definition& definition = *frame.definition;
   describe(frame);
@@ -222,6 +236,7 @@ Value Resolver::run_definition(Frame& frame) {
   if (!result) fail_at(definition.where, fmt::format("'{}' ends without a return or a launch", name));
   const size_t first_value = op_.graph.inputs.size() + frame.first_node;
   if (!is_tensor(*result) || result->id < first_value) return *result;
+  if (definition.law) record_law(*definition.law, frame, result->id);
 
   if (contains(settings_.rounded, name) || contains(settings_.rounded, frame.site)) {
     TensorType type = type_of(op_.graph, result->id);

@@ -47,6 +47,7 @@ class Resolver {
   Value primitive(const Primitive& primitive, const Call& call, Frame& caller, const Config& config);
   std::optional<Meaning> operand_meaning(Frame& frame);
   void describe(Frame& frame);
+  void record_law(const Expr& law, Frame frame, ValueId result);
   void note(const Frame& frame, const std::string& text);
 
   ValueId add_node(Node node, NodeInfo info);
