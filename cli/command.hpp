@@ -55,6 +55,7 @@ struct Command {
 Command run_command();
 Command explain_command();
 Command inspect_command();
+Command rng_command();
 Command list_command();
 Command show_command();
 Command doctor_command();

@@ -3,6 +3,7 @@
 
 #include "arch/error.hpp"
 #include "verify/run.hpp"
+#include "verify/tosa_check.hpp"
 
 namespace sfpusim {
 namespace {
@@ -53,6 +54,7 @@ Verdict judge(const Prepared& prepared, const Array& output, const Host& host) {
   verdict.metrics = metrics;
   if (checks.pcc) verdict.checks.push_back(pcc_check(metrics, *checks.pcc));
   if (checks.max_ulp) verdict.checks.push_back(ulp_check(metrics, *checks.max_ulp));
+  if (checks.tosa || (!chosen && is_product(prepared))) add_tosa_check(prepared, output, host, verdict);
   if (verdict.checks.empty()) {
     verdict.checks.push_back(metrics.golden_constant ? ulp_check(metrics, 1) : pcc_check(metrics, usual_pcc));
   }

@@ -1,0 +1,142 @@
+#include "verify/tosa_check.hpp"
+
+#include <algorithm>
+#include <cctype>
+#include <cmath>
+#include <map>
+
+#include "arch/names.hpp"
+#include "verify/tosa/rules.hpp"
+
+namespace sfpusim {
+namespace {
+
+/// What an operator's reference implementation asks of it. `slope` x |x| is the tensor of bounds.
+struct OperatorRule {
+  tosa::Rule rule;
+  double slope = 0;
+};
+
+/// By ttnn's names. The figures are those of the TOSA reference model of June 2025.
+std::map<std::string, OperatorRule, std::less<>> operator_rules(DType dtype) {
+  const double base = dtype == DType::float32 ? 3 : 1;
+  std::map<std::string, OperatorRule, std::less<>> rules{
+      {"recip", {tosa::Ulp{1, 1}}},
+      {"rsqrt", {tosa::Ulp{2, 2}}},
+      {"erf", {tosa::Ulp{5, 5}}},
+      {"exp", {tosa::AbsError{.base_bound = base}, 2}},
+      {"log", {tosa::AbsError{.lower_bound = 0.5, .base_bound = 5}}},
+      {"sigmoid", {tosa::AbsError{.base_bound = 2}, 2}},
+      {"tanh", {tosa::AbsError{.lower_bound = 0.5, .base_bound = 4 * base}, 8}},
+  };
+  for (const char* op : {"add", "sub", "mul", "ceil", "floor"}) rules[op] = {tosa::Ulp{0.5, 0.5}};
+  for (const char* op : {"abs", "neg", "maximum", "minimum", "clamp", "where", "eq", "gt", "ge"}) {
+    rules[op] = {tosa::Exact{}};
+  }
+  return rules;
+}
+
+template <class SomeMeaning>
+SomeMeaning& last_step(SomeMeaning& meaning) {
+  return meaning.kind == Meaning::Kind::sequence ? meaning.operands.back() : meaning;
+}
+
+bool ends_in_product(const Meaning& meaning) {
+  const Meaning& last = last_step(meaning);
+  return last.kind == Meaning::Kind::array_function && last.array_function.name == "prod";
+}
+
+bool is_leaf(const Meaning& meaning) { return meaning.operands.empty(); }
+
+/// TOSA judges an operator on the operands that it was given, so the rounding of inputs is not held against it.
+std::vector<Array> uploaded_inputs(const Prepared& prepared, const Host& host) {
+  std::vector<Array> inputs;
+  for (const Tensor& tensor : upload_inputs(prepared, run_options(prepared, host))) {
+    inputs.push_back(download(tensor, host));
+  }
+  return inputs;
+}
+
+/// `values` as the result is shaped; `prepare` has made sure that it can be.
+Array shaped_like(const Array& values, const Array& output) {
+  return values.size() == output.size() ? values.reshaped(output.shape()) : values.broadcast_to(output.shape());
+}
+
+OperatorRule product_rule(Meaning meaning, std::span<const Array> inputs, size_t results, const Host& host) {
+  last_step(meaning) = Meaning(last_step(meaning).operands[0]);
+  const bool plain = meaning.kind == Meaning::Kind::argument;
+  const size_t factors = (plain ? inputs[meaning.argument].size() : evaluate(meaning, inputs, host).size());
+  const size_t each = factors / std::max<size_t>(results, 1);
+  return {tosa::ReduceProduct{.factors = static_cast<double>(each)}};
+}
+
+OperatorRule elementwise_rule(const std::optional<Meaning>& meaning, DType dtype) {
+  if (is_integer(dtype)) return {tosa::Exact{}};
+  const auto rules = operator_rules(dtype);
+  if (meaning && meaning->kind == Meaning::Kind::argument) return {tosa::Ulp{0.5, 0.5}};
+  if (meaning && meaning->kind == Meaning::Kind::function && std::ranges::all_of(meaning->operands, is_leaf)) {
+    if (const auto found = rules.find(meaning->function->name); found != rules.end()) return found->second;
+  }
+  std::vector<std::string> names;
+  names.reserve(rules.size());
+  for (const auto& entry : rules) names.push_back(entry.first);
+  fail(ErrorKind::usage, "--tosa needs a golden that is a product or one of TOSA's operators alone ({}); try --max-ulp",
+       join(names));
+}
+
+Array bounds_for(const OperatorRule& rule, const Array& operand, const Array& output) {
+  Doubles bounds(output.size());
+  shaped_like(operand, output).read(0, bounds);
+  for (double& bound : bounds) bound = rule.slope == 0 ? 0 : rule.slope * std::abs(bound);
+  return {output.shape(), std::move(bounds)};
+}
+
+std::string usage_text(const tosa::Outcome& outcome) {
+  const double percent = 100 * outcome.bound_used;
+  const std::string used =
+      percent >= 100 && percent < 1e6 ? fmt::format("{:.0f}%", percent) : fmt::format("{:.3g}%", percent);
+  if (outcome.passed) return fmt::format("{} of TOSA's bound: {}", used, outcome.rule);
+  return std::isfinite(percent) ? fmt::format("{} of TOSA's bound: {}", used, outcome.message) : outcome.message;
+}
+
+std::string sentence(std::string text) {
+  text[0] = static_cast<char>(std::toupper(static_cast<unsigned char>(text[0])));
+  return text + ".";
+}
+
+}  // namespace
+
+bool is_product(const Prepared& prepared) {
+  const std::optional<Meaning> golden = golden_meaning(prepared.resolved, prepared.op);
+  const std::optional<Meaning>& meaning = golden ? golden : prepared.op.meaning;
+  return meaning && ends_in_product(*meaning);
+}
+
+void add_tosa_check(const Prepared& prepared, const Array& output, const Host& host, Verdict& verdict) {
+  const std::optional<Meaning> golden = golden_meaning(prepared.resolved, prepared.op);
+  const std::optional<Meaning>& meaning = golden ? golden : prepared.op.meaning;
+  const DType dtype = type_of(prepared.op.graph, prepared.op.graph.output).dtype;
+  const bool product = meaning && ends_in_product(*meaning) && !is_integer(dtype);
+  const std::vector<Array> inputs = uploaded_inputs(prepared, host);
+  const OperatorRule rule =
+      product ? product_rule(*meaning, inputs, output.size(), host) : elementwise_rule(meaning, dtype);
+
+  tosa::Tensors tensors{.implementation = output};
+  tensors.reference = golden ? shaped_like(evaluate(*golden, inputs, host), output) : prepared.golden.value_or(Array());
+  if (!is_integer(dtype)) tensors.format = tosa::float_format(dtype);
+  if (meaning && tosa::uses_bounds(rule.rule)) {
+    tensors.bounds = bounds_for(rule, evaluate(meaning->operands[0], inputs, host), output);
+  }
+  const tosa::Outcome outcome = tosa::verify(rule.rule, tensors);
+  verdict.checks.push_back({"tosa", outcome.passed, outcome.bound_used, 1, usage_text(outcome)});
+  for (const std::string& warning : outcome.warnings) verdict.warnings.push_back(sentence(warning));
+  if (is_block_float(dtype)) {
+    verdict.warnings.emplace_back(
+        "TOSA has no block floats; each element was allowed only the error of a block's largest.");
+  }
+  if (product && !outcome.passed && !is_leaf(last_step(*meaning).operands[0])) {
+    verdict.warnings.emplace_back("TOSA's bound allows for the multiplications only, not for the steps before them.");
+  }
+}
+
+}  // namespace sfpusim
