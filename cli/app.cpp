@@ -17,6 +17,9 @@ std::vector<Command> all_commands() {
   commands.push_back(explain_command());
   commands.push_back(inspect_command());
   commands.push_back(rng_command());
+  commands.push_back(compare_command());
+  commands.push_back(sweep_command());
+  commands.push_back(merge_command());
   commands.push_back(list_command());
   commands.push_back(show_command());
   commands.push_back(doctor_command());

@@ -11,12 +11,6 @@ namespace {
 
 constexpr size_t label_width = 10;
 
-/// The release of the op itself, if it is one of the library's.
-std::string own_release(const Result& result) {
-  const auto& all = result.provenance;
-  return !all.empty() && all[0].op == result.name ? all[0].release : "";
-}
-
 std::string dtypes_text(const Result& result) {
   std::vector<std::string> names;
   for (const Input& input : result.resolved.inputs) {
@@ -31,22 +25,6 @@ std::string dtypes_text(const Result& result) {
 std::string delta_text(double value) {
   if (!std::isfinite(value)) return number_text(value);
   return value != 0 && (value < 1e-3 || value >= 1e9) ? fmt::format("{:.6e}", value) : fmt::format("{:.6f}", value);
-}
-
-/// "2023-12: logit, log; 2025-06: exp", then each remark.
-std::string versions_text(const std::vector<Provenance>& provenance) {
-  std::map<std::string, std::vector<std::string>> by_release;
-  std::map<std::string, std::vector<std::string>> by_note;
-  for (const Provenance& entry : provenance) {
-    if (!entry.release.empty()) by_release[entry.release].push_back(entry.op);
-    if (!entry.note.empty()) by_note[entry.note].push_back(entry.op);
-  }
-  std::vector<std::string> groups;
-  groups.reserve(by_release.size());
-  for (const auto& [release, ops] : by_release) groups.push_back(fmt::format("{}: {}", release, join(ops)));
-  std::string text = groups.empty() ? "" : hanging("Kernels", join(groups, "; "), label_width);
-  for (const auto& [note, ops] : by_note) text += hanging("Note", fmt::format("{}: {}", join(ops), note), label_width);
-  return text;
 }
 
 Json metrics_json(const std::optional<Metrics>& metrics) {
@@ -64,9 +42,44 @@ Json metrics_json(const std::optional<Metrics>& metrics) {
 
 }  // namespace
 
+std::string versioned_name(const std::string& op, const std::vector<Provenance>& provenance) {
+  const bool known = !provenance.empty() && provenance[0].op == op && !provenance[0].release.empty();
+  return known ? fmt::format("{} ({})", op, provenance[0].release) : op;
+}
+
+std::vector<std::pair<std::string, std::string>> origin_lines(Arch arch, const std::vector<Provenance>& provenance) {
+  std::map<std::string, std::vector<std::string>> by_release;
+  std::map<std::string, std::vector<std::string>> by_note;
+  for (const Provenance& entry : provenance) {
+    if (!entry.release.empty()) by_release[entry.release].push_back(entry.op);
+    if (!entry.note.empty()) by_note[entry.note].push_back(entry.op);
+  }
+  std::vector<std::string> groups;
+  groups.reserve(by_release.size());
+  for (const auto& [release, ops] : by_release) groups.push_back(fmt::format("{}: {}", release, join(ops)));
+  std::vector<std::pair<std::string, std::string>> lines;
+  if (!groups.empty()) lines.emplace_back("Kernels", join(groups, "; "));
+  for (const auto& [note, ops] : by_note) lines.emplace_back("Note", fmt::format("{}: {}", join(ops), note));
+  lines.emplace_back("Chip", fmt::format("{}: {}", name(arch), chip(arch).standing));
+  return lines;
+}
+
+std::string origin_text(Arch arch, const std::vector<Provenance>& provenance) {
+  std::string text;
+  for (const auto& [label, line] : origin_lines(arch, provenance)) text += hanging(label, line, label_width);
+  return text;
+}
+
+Json versions_json(const std::vector<Provenance>& provenance) {
+  Json list = Json::array();
+  for (const Provenance& entry : provenance) {
+    list.push_back({{"op", entry.op}, {"release", entry.release}, {"note", entry.note}});
+  }
+  return list;
+}
+
 std::string headline(const Result& result) {
-  const std::string release = own_release(result);
-  return fmt::format("{}{} on {}, {}, {}", result.name, release.empty() ? "" : " (" + release + ")",
+  return fmt::format("{} on {}, {}, {}", versioned_name(result.name, result.provenance),
                      name(result.resolved.settings.arch), dtypes_text(result),
                      counted(result.output.size(), "element"));
 }
@@ -106,8 +119,7 @@ std::string details_text(const Result& result) {
                               counted(cost.launches, "launch"), duration_text(cost.seconds),
                               counted(cost.tiles, "tile"), counted(c.cores, "core")),
                   label_width);
-  text += versions_text(result.provenance);
-  text += hanging("Chip", fmt::format("{}: {}", name(c.settings.arch), chip(c.settings.arch).standing), label_width);
+  text += origin_text(c.settings.arch, result.provenance);
   for (const std::string& warning : result.verdict.warnings) text += hanging("Warning", warning, label_width);
   for (const Diagnostic& diagnostic : result.diagnostics) text += diagnostic_text(diagnostic) + "\n";
   return text;
@@ -168,10 +180,7 @@ Json run_json(const Result& result) {
                {"cores", c.cores},
                {"device_seconds", result.cost.seconds},
                {"diagnostics", diagnostics_json(result.diagnostics)},
-               {"versions", Json::array()}});
-  for (const Provenance& entry : result.provenance) {
-    json["versions"].push_back({{"op", entry.op}, {"release", entry.release}, {"note", entry.note}});
-  }
+               {"versions", versions_json(result.provenance)}});
   return json;
 }
 

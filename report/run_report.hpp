@@ -8,6 +8,14 @@
 
 namespace sfpusim {
 
+/// "logit (2023-12)": with its release, if the op is one of the library's.
+std::string versioned_name(const std::string& op, const std::vector<Provenance>& provenance);
+
+/// The versions that ran, the remarks on them and the chip's standing, each with a label.
+std::vector<std::pair<std::string, std::string>> origin_lines(Arch arch, const std::vector<Provenance>& provenance);
+std::string origin_text(Arch arch, const std::vector<Provenance>& provenance);
+Json versions_json(const std::vector<Provenance>& provenance);
+
 /// "logit (2023-12) on wormhole, bfloat16, 691,200 elements"
 std::string headline(const Result& result);
 

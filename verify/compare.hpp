@@ -4,7 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "verify/run.hpp"
+#include "verify/explain.hpp"
+#include "verify/profile.hpp"
 
 namespace sfpusim {
 
@@ -19,14 +20,30 @@ struct CompareAxes {
 
 struct CompareRow {
   Case asked;
+  size_t op = 0;            ///< Rows of one op are together, and share this number.
   std::string unavailable;  ///< Why this combination cannot run. If it is set, nothing below is.
-  Result result;
+  Explanation explanation;  ///< With no remedies.
+  ErrorProfile profile;
+  std::vector<SweepPoint> specials;  ///< Empty for an op or a dtype that cannot be swept.
+};
+
+/// Two rows of one op, or of two ops that have the same inputs and golden.
+struct ComparePair {
+  size_t first = 0;
+  size_t second = 0;
+  size_t differing = 0;  ///< Elements of the result. Two NaNs are the same; -0 and 0 are not.
+  /// The site, in each row's graph, of the first step whose values differ. Empty if no element of the result does.
+  std::string first_site;
+  std::string second_site;
 };
 
 struct Comparison {
   std::vector<CompareRow> rows;
+  std::vector<ComparePair> pairs;
 };
 
+/// A combination that cannot run is a row that says so. It is an error only if the op itself is at fault: if none of
+/// its combinations runs, and not merely for want of support.
 Comparison compare(const Case& base, const CompareAxes& axes, const Host& host = {});
 
 }  // namespace sfpusim

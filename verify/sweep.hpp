@@ -20,6 +20,7 @@ struct SweepRange {
 
 /// "LO:HI"
 SweepRange parse_sweep_range(std::string_view text);
+std::string to_string(SweepRange range);
 
 /// One of `count` shares of a sweep. They may be numbered from 0 or from 1: `count` is another name for 0.
 struct Shard {
@@ -29,6 +30,7 @@ struct Shard {
 
 /// "I/N"
 Shard parse_shard(std::string_view text);
+std::string to_string(Shard shard);
 
 struct SweepOperand {
   std::string name;
@@ -62,6 +64,12 @@ struct Sweep {
 /// `ranges` has one for each operand, one for them all, or none. Of the case's inputs only the dtypes are used, and
 /// of its checks only `max_ulp` may be set.
 Sweep sweep(const Case& c, const std::vector<SweepRange>& ranges = {}, Shard shard = {}, const Host& host = {});
+
+/// A sweep's `specials` alone.
+std::vector<SweepPoint> special_values(const Case& c);
+
+/// The result is the golden rounded to the dtype. Two NaNs agree; -0 and 0 do not.
+bool special_agrees(const SweepPoint& point, DType dtype);
 
 /// Why the sweep fails its ULP limit; nothing if it passes or has none.
 std::optional<std::string> sweep_failure(const Sweep& result);

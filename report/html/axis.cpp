@@ -1,9 +1,9 @@
 #include "report/html/axis.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
 #include <cmath>
+
+#include "report/accuracy.hpp"
 
 namespace sfpusim::html {
 namespace {
@@ -61,12 +61,5 @@ bool Scale::shows(double value) const {
 double Scale::linear(double value) const { return logarithmic_ ? std::log10(value) : value; }
 
 double Scale::position(double value) const { return (linear(value) - low_) / (high_ - low_); }
-
-std::string short_number(double value, int digits) {
-  if (std::isnan(value)) return "nan";
-  std::string text = fmt::format("{:.{}g}", value, digits);
-  const size_t e = text.find('e');
-  return e == std::string::npos ? text : fmt::format("{}e{}", text.substr(0, e), std::stoi(text.substr(e + 1)));
-}
 
 }  // namespace sfpusim::html

@@ -39,7 +39,4 @@ class Scale {
   std::vector<Tick> ticks_;
 };
 
-/// "0.25", "1500", "2e-7": `digits` significant digits, with no padding in the exponent.
-std::string short_number(double value, int digits = 3);
-
 }  // namespace sfpusim::html

@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/accuracy.hpp"
+
 namespace sfpusim::html {
 namespace {
 

@@ -21,7 +21,7 @@ body{margin:0 auto;max-width:1240px;padding:28px 20px;background:var(--page);col
 font:15px/1.5 system-ui,-apple-system,"Segoe UI",Roboto,sans-serif;overflow-wrap:anywhere}
 h1{margin:0;font-size:26px;line-height:1.25}h2{margin:0 0 4px;font-size:18px}h3{margin:16px 0 4px;font-size:15px}
 p,ul{margin:6px 0}ul{padding-left:20px}li{margin:3px 0}
-header p,footer,.note{color:var(--dim)}footer,.note{font-size:13px}footer{margin-top:16px}
+header span{display:block}header p,footer,.note{color:var(--dim)}footer,.note{font-size:13px}footer{margin-top:16px}
 code{font:.92em ui-monospace,Menlo,Consolas,monospace}
 section{margin-top:16px;padding:16px 20px;background:var(--card);border:1px solid var(--rule);border-radius:10px}
 .scroll{overflow-x:auto;margin:8px 0}
@@ -105,7 +105,7 @@ Html element(std::string_view tag, const Html& content, std::string_view css_cla
   return Html::raw(fmt::format("<{0}{1}>{2}</{0}>", tag, attribute, content.markup()));
 }
 
-Html verdict(bool passed) { return element("span", passed ? "pass" : "FAIL", passed ? "pass" : "fail"); }
+Html verdict(bool passed) { return element("span", passed ? "PASS" : "FAIL", passed ? "pass" : "fail"); }
 
 Html meter(double share) {
   const double percent = share > 0 ? 100 * std::min(share, 1.0) : 0;

@@ -41,7 +41,7 @@ inline Html note(const Html& content) { return element("p", content, "note"); }
 /// Text that stands out in the colour of a fault.
 inline Html alert(const Html& content) { return element("span", content, "alert"); }
 
-/// "pass" in green or "FAIL" in red.
+/// "PASS" in green or "FAIL" in red.
 Html verdict(bool passed);
 
 /// A bar in a table's cell, `share` of the full length.

@@ -76,14 +76,14 @@ struct Tally {
   void merge(const Tally& other);
 };
 
-/// Bin 0 is for errors up to 0.5 ULP, bin i for those up to 2^(i - 1), and the last for all that are larger.
+/// Each bin counts the errors above the limit of the bin before it, up to its own. The last has no limit.
 using UlpHistogram = std::array<uint64_t, 27>;
-size_t ulp_bin(double ulp);
+constexpr double ulp_bin_limit(size_t bin) { return 0.5 * static_cast<double>(uint64_t{1} << bin); }
 
 inline constexpr size_t worst_points = 10;
 
-/// Keeps `points` in order, and no longer than `most`.
-void keep_worst(std::vector<SweepPoint>& points, const SweepPoint& point, size_t most = worst_points);
+/// Keeps `points` in order, and no longer than `worst_points`.
+void keep_worst(std::vector<SweepPoint>& points, const SweepPoint& point);
 
 struct SweepTally {
   /// By the first operand's value, cut to the slice's start and held as fp32 bits. No slice spans two binades.
@@ -97,8 +97,14 @@ struct SweepTally {
   std::vector<SweepPoint> worst_groups;
 
   [[nodiscard]] Tally total() const;
+  void add_fault(const SweepPoint& point);
   void merge(const SweepTally& other);
 };
+
+/// Rises with the value that these fp32 bits stand for, by one for each step.
+constexpr int64_t value_order(uint32_t bits) {
+  return (bits & sign_mask) != 0 ? -1 - int64_t{bits & ~sign_mask} : int64_t{bits};
+}
 
 /// The first operands of one sign and exponent.
 struct Binade {

@@ -1,0 +1,76 @@
+#include "verify/compare.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "arch/error.hpp"
+#include "cli/command.hpp"
+#include "report/compare_report.hpp"
+#include "sim/files.hpp"
+
+namespace sfpusim::cli {
+namespace {
+
+struct Format {
+  const char* option;
+  std::string (*render)(const Comparison&);
+};
+
+constexpr std::array formats{Format{"--html", compare_html}, Format{"--markdown", compare_markdown},
+                             Format{"--csv", compare_csv}};
+
+/// Parses a list, and takes it out of `arguments`.
+template <class T>
+std::vector<T> take_list(Arguments& arguments, const std::string& option, T (*parse)(std::string_view)) {
+  std::vector<T> values;
+  for (const std::string& item : arguments.list(option)) values.push_back(parse(item));
+  arguments = arguments.with(option, {});
+  return values;
+}
+
+int run_compare(const Arguments& given) {
+  Arguments arguments = given;
+  CompareAxes axes{.archs = take_list(arguments, "--arch", parse_arch),
+                   .releases = take_list(arguments, "--release", parse_release),
+                   .dtypes = take_list(arguments, "--dtype", parse_dtype),
+                   .fidelities = take_list(arguments, "--fidelity", parse_fidelity)};
+  for (const std::string& op : arguments.all("OP")) axes.ops.push_back(case_from(arguments.with("OP", {op})).op);
+
+  int printed = arguments.has("--json") ? 1 : 0;
+  for (const Format& format : formats) {
+    if (arguments.text(format.option) == "-") {
+      ++printed;
+    } else if (arguments.has(format.option)) {
+      require_writable(arguments.text(format.option));
+    }
+  }
+  if (printed > 1) fail(ErrorKind::usage, "only one format can go to standard output");
+
+  const Comparison comparison = compare(case_from(arguments), axes, host_from(arguments));
+  for (const Format& format : formats) {
+    if (!arguments.has(format.option)) continue;
+    const std::string path = arguments.text(format.option);
+    path == "-" ? print(format.render(comparison)) : write_file(path, {format.render(comparison)});
+  }
+  if (arguments.has("--json")) print(compare_json(comparison));
+  if (printed == 0) print(compare_text(comparison));
+  return exit_passed;
+}
+
+}  // namespace
+
+Command compare_command() {
+  using enum Option::Takes;
+  return {"compare", "Run ops over lists of chips, releases, dtypes and fidelities",
+          case_options({{"OP", many, "", "One or more built-in ops, expressions or files", true},
+                        {"--arch", many, "CHIP,...", "By default grayskull, wormhole and blackhole"},
+                        {"--release", many, "YYYY-MM,...", "By default the newest"},
+                        {"--dtype", many, "DTYPE,...", "By default bfloat16"},
+                        {"--fidelity", many, "NAME,...", "Of FPU multiplies: lofi, hifi2, hifi3 or hifi4"},
+                        {"--html", one, "F", "Write a self-contained page with charts"},
+                        {"--markdown", one, "F", "Write the tables as Markdown; '-' is standard output"},
+                        {"--csv", one, "F", "Write the rows as CSV; '-' is standard output"}}),
+          run_compare};
+}
+
+}  // namespace sfpusim::cli

@@ -1,0 +1,69 @@
+#include "verify/sweep.hpp"
+
+#include <algorithm>
+#include <nlohmann/json.hpp>
+
+#include "cli/command.hpp"
+#include "report/sweep_report.hpp"
+#include "sim/files.hpp"
+
+namespace sfpusim::cli {
+namespace {
+
+Option html_option() { return {"--html", Option::Takes::one, "F", "Also write a self-contained page"}; }
+
+int report(const Sweep& result, const Arguments& arguments) {
+  if (arguments.has("--html")) write_file(arguments.text("--html"), {sweep_html(result)});
+  if (arguments.has("--shard") && !arguments.has("--output")) {
+    print(part_text(result));
+  } else {
+    arguments.has("--json") ? print(sweep_json(result)) : print(sweep_text(result));
+  }
+  return sweep_failure(result) ? exit_failed : exit_passed;
+}
+
+int run_sweep(const Arguments& arguments) {
+  std::vector<SweepRange> ranges;
+  for (const std::string& range : arguments.all("--range")) ranges.push_back(parse_sweep_range(range));
+  const Shard shard = arguments.has("--shard") ? parse_shard(arguments.text("--shard")) : Shard();
+  for (const char* option : {"--output", "--html"}) {
+    if (arguments.has(option)) require_writable(arguments.text(option));
+  }
+
+  const Sweep result = sweep(case_from(arguments), ranges, shard, host_from(arguments));
+  if (arguments.has("--output")) write_file(arguments.text("--output"), {part_text(result)});
+  return report(result, arguments);
+}
+
+int run_merge(const Arguments& arguments) {
+  std::vector<PartFile> parts;
+  for (const std::string& path : arguments.all("PART")) parts.push_back({path, read_file(path)});
+  return report(merge_parts(parts), arguments);
+}
+
+}  // namespace
+
+Command sweep_command() {
+  using enum Option::Takes;
+  std::vector<Option> options =
+      case_options({{"--golden", one, "EXPR", "What to check against; by default the op's exact meaning"},
+                    {"--max-ulp", one, "U", "Fail if a result is further than this from its golden"},
+                    {"--range", many, "LO:HI", "Only the inputs from LO to HI. Give it once, or once for each operand"},
+                    {"--shard", one, "I/N", "Run one of N shares, and write its part for 'merge'"},
+                    {"--output", one, "F", "Where to write the part; with --shard, standard output by default"},
+                    html_option()});
+  std::erase_if(options, [](const Option& option) {
+    return option.name == "--input" || option.name == "--shape" || option.name == "--pcc" || option.name == "--tosa";
+  });
+  return {"sweep", "Run every input of a dtype, and give ULP statistics", options, run_sweep};
+}
+
+Command merge_command() {
+  return {
+      "merge",
+      "Join the parts of a sweep into its whole result",
+      {{"PART", Option::Takes::many, "", "The files that 'sweep --shard' wrote, in any order", true}, html_option()},
+      run_merge};
+}
+
+}  // namespace sfpusim::cli

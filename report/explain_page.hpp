@@ -1,0 +1,13 @@
+// An Explanation as a page.
+#pragma once
+
+#include <string>
+
+#include "verify/explain.hpp"
+
+namespace sfpusim {
+
+/// `explanation` is that of `prepared`, whose inputs and golden the charts need.
+std::string explain_html(const Prepared& prepared, const Explanation& explanation, const Host& host = {});
+
+}  // namespace sfpusim

@@ -1,0 +1,177 @@
+#include "verify/compare.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <exception>
+
+#include "arch/error.hpp"
+#include "sim/digest.hpp"
+#include "verify/sweep.hpp"
+
+namespace sfpusim {
+namespace {
+
+/// The values that a run passes through: the uploaded inputs, then each node's result.
+struct Trail {
+  std::vector<std::string> sites;
+  std::vector<std::string> digests;
+  std::string problem;  ///< A digest of the inputs and the golden.
+};
+
+std::string digest_of(const Array& array) {
+  return to_string(array.shape()) + digest(std::as_bytes(array.doubles())) + digest(std::as_bytes(array.words()));
+}
+
+Trail trail_of(const Prepared& prepared, const Host& host) {
+  Trail trail;
+  const auto note = [&](std::string site, const Tensor& tensor) {
+    trail.sites.push_back(std::move(site));
+    trail.digests.push_back(digest_of(download(tensor, host)));
+  };
+  const RunOptions options = run_options(prepared, host);
+  std::vector<Tensor> inputs = upload_inputs(prepared, options);
+  for (const Tensor& input : inputs) note("upload", input);
+  const Graph& graph = prepared.op.graph;
+  run_graph(graph, std::move(inputs), options,
+            [&](size_t node, auto /*inputs*/, const Tensor& result) { note(graph.nodes[node].site, result); });
+  for (const Array& input : prepared.inputs) trail.problem += digest_of(input);
+  if (prepared.golden) trail.problem += digest_of(*prepared.golden);
+  return trail;
+}
+
+/// Each row once for each value, in order. Values that repeat count once.
+template <class T, class Apply>
+void multiply_rows(std::vector<CompareRow>& rows, const std::vector<T>& values, Apply apply) {
+  if (values.empty()) return;
+  std::vector<CompareRow> more;
+  for (const CompareRow& row : rows) {
+    for (auto value = values.begin(); value != values.end(); ++value) {
+      if (std::find(values.begin(), value, *value) == value) apply(more.emplace_back(row).asked, *value);
+    }
+  }
+  rows = std::move(more);
+}
+
+std::vector<CompareRow> combinations(const Case& base, const CompareAxes& axes) {
+  std::vector<CompareRow> rows;
+  for (const OpSource& op : axes.ops.empty() ? std::vector{base.op} : axes.ops) {
+    rows.push_back({base, rows.size()});
+    rows.back().asked.op = op;
+  }
+  const std::vector<Arch> archs = axes.archs.empty() ? std::vector(all_archs.begin(), all_archs.end()) : axes.archs;
+  multiply_rows(rows, axes.releases, [](Case& c, Release release) { c.settings.release = release; });
+  multiply_rows(rows, axes.dtypes, [](Case& c, DType dtype) { c.dtype = dtype; });
+  multiply_rows(rows, axes.fidelities, [](Case& c, Fidelity fidelity) { c.settings.fidelity = fidelity; });
+  multiply_rows(rows, archs, [](Case& c, Arch arch) { c.settings.arch = arch; });
+  return rows;
+}
+
+/// `asked`, on the inputs and golden that were drawn for an earlier row of its op.
+Prepared prepare_like(const Prepared& earlier, const Case& asked) {
+  Case changed = earlier.resolved;
+  changed.settings = asked.settings;
+  changed.cores = asked.cores;
+  if (asked.dtype) changed.dtype = asked.dtype;
+  return prepare_again(earlier, changed);
+}
+
+std::vector<SweepPoint> specials_if_any(Case c) {
+  c.checks = {};
+  try {
+    return special_values(c);
+  } catch (const Error&) {
+    return {};
+  }
+}
+
+Trail fill_row(CompareRow& row, const Prepared& prepared, const Host& host) {
+  row.explanation = explain(prepared, {.remedies = false}, host);
+  row.profile = error_profile(prepared, row.explanation.result, host);
+  row.specials = specials_if_any(prepared.resolved);
+  return trail_of(prepared, host);
+}
+
+/// Runs the rows of one op. `done` is called after each.
+void fill_rows(std::span<CompareRow> rows, std::span<Trail> trails, const Host& host,
+               const std::function<void()>& done) {
+  std::optional<Prepared> drawn;
+  std::exception_ptr fault;
+  bool any_ran = false;
+  for (size_t i = 0; i < rows.size(); ++i) {
+    try {
+      const Prepared prepared = drawn ? prepare_like(*drawn, rows[i].asked) : prepare(rows[i].asked, host);
+      trails[i] = fill_row(rows[i], prepared, host);
+      if (!drawn) drawn = prepared;
+      any_ran = true;
+    } catch (const Error& error) {
+      if (error.kind() == ErrorKind::cancelled) throw;
+      if (error.kind() != ErrorKind::unsupported && !fault) fault = std::current_exception();
+      rows[i].unavailable = error.what();
+    }
+    done();
+  }
+  if (fault && !any_ran) std::rethrow_exception(fault);
+}
+
+size_t count_differing(const Array& a, const Array& b) {
+  constexpr size_t block = 1024;
+  std::array<double, block> left{};
+  std::array<double, block> right{};
+  size_t differing = 0;
+  for (size_t first = 0; first < a.size(); first += block) {
+    const size_t count = std::min(block, a.size() - first);
+    a.read(first, std::span(left).first(count));
+    b.read(first, std::span(right).first(count));
+    for (size_t i = 0; i < count; ++i) {
+      const bool same_bits = std::bit_cast<uint64_t>(left[i]) == std::bit_cast<uint64_t>(right[i]);
+      if (!same_bits && !(std::isnan(left[i]) && std::isnan(right[i]))) ++differing;
+    }
+  }
+  return differing;
+}
+
+/// Where one trail is the start of the other, they part after its last step.
+void find_parting(ComparePair& pair, const Trail& a, const Trail& b) {
+  const auto step = static_cast<size_t>(std::ranges::mismatch(a.digests, b.digests).in1 - a.digests.begin());
+  pair.first_site = a.sites.at(std::min(step, a.sites.size() - 1));
+  pair.second_site = b.sites.at(std::min(step, b.sites.size() - 1));
+}
+
+std::vector<ComparePair> pairs_of(const std::vector<CompareRow>& rows, const std::vector<Trail>& trails,
+                                  const Host& host) {
+  const auto output = [&](size_t row) -> const Array& { return rows[row].explanation.result.output; };
+  std::vector<ComparePair> pairs;
+  for (size_t a = 0; a < rows.size(); ++a) {
+    for (size_t b = a + 1; b < rows.size(); ++b) {
+      const bool both_ran = rows[a].unavailable.empty() && rows[b].unavailable.empty();
+      const bool related = rows[a].op == rows[b].op || trails[a].problem == trails[b].problem;
+      if (both_ran && related && output(a).shape() == output(b).shape()) pairs.push_back({a, b});
+    }
+  }
+  parallel_for(pairs.size(), host, [&](size_t i) {
+    ComparePair& pair = pairs[i];
+    pair.differing = count_differing(output(pair.first), output(pair.second));
+    if (pair.differing > 0) find_parting(pair, trails[pair.first], trails[pair.second]);
+  });
+  return pairs;
+}
+
+}  // namespace
+
+Comparison compare(const Case& base, const CompareAxes& axes, const Host& host) {
+  std::vector<CompareRow> rows = combinations(base, axes);
+  std::vector<Trail> trails(rows.size());
+  const Host quiet{host.threads, host.cancelled};
+  size_t finished = 0;
+  const auto done = [&] {
+    if (host.progress) host.progress(static_cast<double>(++finished) / static_cast<double>(rows.size()));
+  };
+  const size_t per_op = rows.size() / (rows.back().op + 1);
+  for (size_t first = 0; first < rows.size(); first += per_op) {
+    fill_rows(std::span(rows).subspan(first, per_op), std::span(trails).subspan(first, per_op), quiet, done);
+  }
+  std::vector<ComparePair> pairs = pairs_of(rows, trails, quiet);
+  return {std::move(rows), std::move(pairs)};
+}
+
+}  // namespace sfpusim

@@ -1,0 +1,20 @@
+// A sweep's op, resolved once for a block of inputs.
+#pragma once
+
+#include "verify/sweep.hpp"
+#include "verify/sweep/domain.hpp"
+
+namespace sfpusim {
+
+struct SweepPlan {
+  Op op;  ///< Every operand, and the result, is `block_size` elements in one row.
+  Meaning golden;
+  RunOptions options;
+  SweepSubject subject;
+  Domain domain;
+};
+
+/// Refuses an op that is not element-wise or has no golden.
+SweepPlan plan_sweep(const Case& c, const std::vector<SweepRange>& ranges);
+
+}  // namespace sfpusim

@@ -1,0 +1,214 @@
+#include "verify/sweep/score.hpp"
+
+#include <algorithm>
+#include <cmath>
+#include <limits>
+#include <numeric>
+
+#include "sim/simd.hpp"
+
+#undef HWY_TARGET_INCLUDE
+#define HWY_TARGET_INCLUDE "verify/sweep/score.cpp"
+#include <hwy/foreach_target.h>
+#include <hwy/highway.h>
+
+HWY_BEFORE_NAMESPACE();
+namespace sfpusim::HWY_NAMESPACE {
+namespace {
+
+namespace hn = hwy::HWY_NAMESPACE;
+
+/// Sums are kept in this many columns whatever the vector's width, so that they round the same way on every target.
+constexpr size_t sum_columns = 8;
+/// Counts are padded to whole vectors of the narrowest element.
+constexpr size_t padding = 16;
+
+using Wide = hn::CappedTag<double, sum_columns>;
+using Narrow = hn::CappedTag<int32_t, padding>;
+using Vector = hn::Vec<Wide>;
+
+/// A dtype's values. Integers are a format with one binade, no subnormals and no overflow.
+struct Grid {
+  explicit Grid(DType dtype) {
+    if (is_integer(dtype)) return;
+    smallest = least_power = 0x1p-126;
+    greatest_power = 0x1p127;
+    too_large = 0x1p128;
+    last_place = 1.0 / static_cast<double>(1U << fraction_bits(dtype));
+  }
+
+  double smallest = 0;
+  double least_power = 1;
+  double greatest_power = 1;
+  double too_large = std::numeric_limits<double>::infinity();
+  double last_place = 1;
+};
+
+HWY_INLINE Vector splat(double value) { return hn::Set(Wide(), value); }
+HWY_INLINE Vector code(Outcome outcome) { return splat(static_cast<double>(outcome)); }
+
+HWY_INLINE Vector spacing_at(Vector value, const Grid& grid) {
+  const Vector power = hn::And(value, splat(std::numeric_limits<double>::infinity()));
+  return hn::Mul(hn::Min(hn::Max(power, splat(grid.least_power)), splat(grid.greatest_power)), splat(grid.last_place));
+}
+
+/// The outcome where a golden or a result is zero, subnormal or not finite. `ordinary` is what it would be otherwise.
+HWY_INLINE Vector edge_outcome(Vector golden, Vector rounded, Vector result, Vector ordinary, const Grid& grid) {
+  const auto small_golden = hn::Lt(hn::Abs(rounded), splat(grid.smallest));
+  const auto small_result = hn::Lt(hn::Abs(result), splat(grid.smallest));
+  const auto finite_golden = hn::Lt(hn::Abs(rounded), splat(grid.too_large));
+  const auto finite_result = hn::Lt(hn::Abs(result), splat(grid.too_large));
+  const Vector both_small = hn::IfThenElse(hn::Eq(golden, splat(0)), code(Outcome::exact), code(Outcome::flushed));
+  const Vector if_small_golden = hn::IfThenElse(small_result, both_small, code(Outcome::unflushed));
+  const Vector if_finite =
+      hn::IfThenElse(small_golden, if_small_golden, hn::IfThenElse(small_result, code(Outcome::zeroed), ordinary));
+  const Vector if_not = hn::IfThenElse(hn::IsNaN(golden), code(Outcome::undefined), code(Outcome::overflow));
+  return hn::IfThenElse(hn::Xor(finite_golden, finite_result), code(Outcome::mismatch),
+                        hn::IfThenElse(finite_golden, if_finite, if_not));
+}
+
+void classify(const double* goldens, const double* results, size_t count, const Grid grid, ChunkScores& scores) {
+  const Wide d;
+  const hn::Rebind<int32_t, Wide> codes;
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+    const Vector golden = hn::Load(d, goldens + i);
+    const Vector result = hn::Load(d, results + i);
+    // Adding 1.5 x 2^52 last places makes the host's own adder round at that place.
+    const Vector shift = hn::Mul(spacing_at(golden, grid), splat(0x1.8p52));
+    const Vector rounded = hn::Sub(hn::Add(golden, shift), shift);
+    const Vector spacing = spacing_at(rounded, grid);
+    Vector ulp = hn::Div(hn::Abs(hn::Sub(golden, result)), spacing);
+
+    const auto neighbour = hn::Le(hn::Abs(hn::Sub(rounded, result)), hn::Min(spacing, spacing_at(result, grid)));
+    const auto faithful = hn::And(neighbour, hn::Le(ulp, splat(1)));
+    const Vector misrounded = hn::IfThenElse(faithful, code(Outcome::faithful), code(Outcome::inexact));
+    Vector outcome = hn::IfThenZeroElse(hn::Eq(rounded, result), misrounded);
+
+    const auto normal = [&](Vector value) HWY_ATTR {
+      return hn::And(hn::Ge(hn::Abs(value), splat(grid.smallest)), hn::Lt(hn::Abs(value), splat(grid.too_large)));
+    };
+    if (!hn::AllTrue(d, hn::And(normal(rounded), normal(result)))) {
+      outcome = edge_outcome(golden, rounded, result, outcome, grid);
+      ulp = hn::IfThenElse(hn::Gt(outcome, code(Outcome::inexact)), splat(-1), hn::IfThenElseZero(normal(result), ulp));
+    }
+    hn::Store(ulp, d, &scores.ulps[i]);
+    hn::Store(hn::IfThenZeroElse(hn::Eq(outcome, code(Outcome::exact)), hn::Max(ulp, splat(0))), d,
+              &scores.misrounded_ulps[i]);
+    hn::Store(hn::DemoteTo(codes, outcome), codes, &scores.outcomes[i]);
+  }
+}
+
+uint64_t count_equal(const int32_t* values, size_t count, int32_t wanted) {
+  const Narrow d;
+  auto found = hn::Zero(d);
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+    found = hn::Sub(found, hn::VecFromMask(d, hn::Eq(hn::Load(d, values + i), hn::Set(d, wanted))));
+  }
+  return hn::GetLane(hn::SumOfLanes(d, found));
+}
+
+uint64_t count_above(const double* values, size_t count, double limit) {
+  const Wide d;
+  const hn::RebindToSigned<Wide> counters;
+  auto found = hn::Zero(counters);
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
+    found = hn::Sub(found, hn::BitCast(counters, hn::VecFromMask(d, hn::Gt(hn::Load(d, values + i), splat(limit)))));
+  }
+  return hn::GetLane(hn::SumOfLanes(counters, found));
+}
+
+double largest(const double* values, size_t count) {
+  const Wide d;
+  Vector most = splat(0);
+  for (size_t i = 0; i < count; i += hn::Lanes(d)) most = hn::Max(most, hn::Load(d, values + i));
+  return hn::GetLane(hn::MaxOfLanes(d, most));
+}
+
+double sum(const double* values, size_t count) {
+  const Wide d;
+  std::array<double, sum_columns> columns{};
+  for (size_t column = 0; column < sum_columns; column += hn::Lanes(d)) {
+    Vector total = splat(0);
+    for (size_t i = column; i < count; i += sum_columns) total = hn::Add(total, hn::Load(d, values + i));
+    hn::StoreU(total, d, &columns[column]);
+  }
+  return std::accumulate(columns.begin(), columns.end(), 0.0);
+}
+
+}  // namespace
+
+void widen_floats(const uint32_t* words, size_t count, double* out) {
+  const Wide d;
+  const hn::Rebind<uint32_t, Wide> bits;
+  const hn::Rebind<float, Wide> floats;
+  size_t i = 0;
+  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
+    hn::Store(hn::PromoteTo(d, hn::BitCast(floats, hn::LoadU(bits, words + i))), d, out + i);
+  }
+  for (; i < count; ++i) out[i] = float_of(words[i]);
+}
+
+Tally score_chunk(const double* goldens, const double* results, size_t count, DType dtype, ChunkScores& scores,
+                  UlpHistogram& histogram) {
+  classify(goldens, results, count, Grid(dtype), scores);
+  const size_t padded = (count + padding - 1) / padding * padding;
+  for (size_t i = count; i < padded; ++i) {
+    scores.ulps[i] = -1;
+    scores.misrounded_ulps[i] = 0;
+    scores.outcomes[i] = static_cast<int32_t>(Outcome::special);
+  }
+
+  Tally tally;
+  // Neighbours mostly share an outcome, so counting starts with the first element's.
+  size_t outcome = scores.outcomes[0];
+  for (size_t left = count; left > 0; outcome = (outcome + 1) % static_cast<size_t>(Outcome::special)) {
+    tally.outcomes[outcome] = count_equal(scores.outcomes.data(), padded, static_cast<int32_t>(outcome));
+    left -= tally.outcomes[outcome];
+  }
+  uint64_t above = tally.scored();
+  if (above == 0) return tally;
+  tally.max_ulp = largest(scores.ulps.data(), padded);
+  if (above > tally.count(Outcome::exact)) tally.misrounded_ulps.add(sum(scores.misrounded_ulps.data(), padded));
+  for (size_t bin = 0; above > 0; ++bin) {
+    const bool last = bin + 1 == histogram.size() || tally.max_ulp <= ulp_bin_limit(bin);
+    const uint64_t here = last ? above : above - count_above(scores.ulps.data(), padded, ulp_bin_limit(bin));
+    if (bin == 0) tally.correctly_rounded = here;
+    histogram[bin] += here;
+    above -= here;
+  }
+  return tally;
+}
+
+}  // namespace sfpusim::HWY_NAMESPACE
+HWY_AFTER_NAMESPACE();
+
+#if HWY_ONCE
+namespace sfpusim {
+
+HWY_EXPORT(widen_floats);
+HWY_EXPORT(score_chunk);
+
+void widen(std::span<const uint32_t> words, DType dtype, ChunkValues& out) {
+  if (is_integer(dtype)) {
+    std::ranges::transform(words, out.values.begin(), [&](uint32_t word) { return value_of(word, dtype); });
+    return;
+  }
+  simd_target();
+  HWY_DYNAMIC_DISPATCH(widen_floats)(words.data(), words.size(), out.values.data());
+}
+
+Tally score(const ChunkValues& goldens, const ChunkValues& results, size_t count, DType dtype, ChunkScores& scores,
+            UlpHistogram& histogram) {
+  simd_target();
+  return HWY_DYNAMIC_DISPATCH(score_chunk)(goldens.values.data(), results.values.data(), count, dtype, scores,
+                                           histogram);
+}
+
+double fault_ulp(Outcome outcome, double golden, double result, DType dtype) {
+  if (!std::isfinite(golden) || std::isnan(result)) return std::numeric_limits<double>::infinity();
+  const double before_flush = outcome == Outcome::zeroed ? std::copysign(0x1p-126, golden) : result;
+  return std::abs(golden - std::clamp(before_flush, -0x1p128, 0x1p128)) / spacing(golden, dtype);
+}
+
+}  // namespace sfpusim
+#endif
