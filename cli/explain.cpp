@@ -4,7 +4,9 @@
 
 #include "arch/error.hpp"
 #include "cli/command.hpp"
+#include "report/explain_page.hpp"
 #include "report/explain_report.hpp"
+#include "sim/files.hpp"
 
 namespace sfpusim::cli {
 
@@ -15,14 +17,19 @@ Command explain_command() {
     if (arguments.has("--device-output") && options.device_output.empty()) {
       fail(ErrorKind::usage, "--device-output is empty");
     }
-    const Explanation explanation = explain(case_from(arguments), options, host_from(arguments));
+    if (arguments.has("--html")) require_writable(arguments.text("--html"));
+    const Host host = host_from(arguments);
+    const Prepared prepared = prepare(case_from(arguments), host);
+    const Explanation explanation = explain(prepared, options, host);
+    if (arguments.has("--html")) write_file(arguments.text("--html"), {explain_html(prepared, explanation, host)});
     arguments.has("--json") ? print(explain_json(explanation)) : print(explain_text(explanation));
     return exit_passed;
   };
   return {
       "explain", "Say why a result differs from its golden, and what would help",
       case_options({{"--device-output", Option::Takes::one, "FILE", "A card's output, to hold against the simulation"},
-                    {"--no-remedies", Option::Takes::nothing, "", "Do not run the case again under other settings"}}),
+                    {"--no-remedies", Option::Takes::nothing, "", "Do not run the case again under other settings"},
+                    {"--html", Option::Takes::one, "F", "Also write a self-contained page"}}),
       action};
 }
 

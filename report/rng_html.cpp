@@ -3,6 +3,7 @@
 
 #include <cmath>
 
+#include "report/accuracy.hpp"
 #include "report/html/chart.hpp"
 #include "report/rng_report.hpp"
 #include "report/run_report.hpp"
@@ -32,8 +33,8 @@ std::vector<Bar> bars_of(const RngResult& result) {
     return bars;
   }
   for (const auto& [low, high, count, expected] : result.histogram) {
-    bars.push_back({html::short_number(low, 4),
-                    fmt::format("[{}, {})", sample_text(low, result), sample_text(high, result)), count, expected});
+    bars.push_back({short_number(low, 4), fmt::format("[{}, {})", sample_text(low, result), sample_text(high, result)),
+                    count, expected});
   }
   return bars;
 }
