@@ -58,3 +58,20 @@ def build():
 @pytest.fixture(scope="session")
 def data():
     return ROOT / "tests" / "data"
+
+
+@pytest.fixture(scope="session")
+def toolchain(tmp_path_factory):
+    """What `doctor` says of the SFPI toolchain. A test that asks for it is skipped where there is none."""
+    found = Command(tmp_path_factory.mktemp("doctor")).json("doctor")["toolchain"]
+    if not found or not found["tt_metal"]:
+        pytest.skip("needs the SFPI compiler and tt-metal's headers: run 'make toolchain'")
+    return found
+
+
+@pytest.fixture(scope="session")
+def metal_059(toolchain):
+    """The tt-metal folder, for tests whose figures hold for the kernels and the compiler of release 0.59."""
+    if "sfpi:6.12.0" not in (toolchain["version"] or ""):
+        pytest.skip("needs tt-metalium 0.59: run 'make toolchain', and unset TT_METAL_HOME")
+    return Path(toolchain["tt_metal"])
