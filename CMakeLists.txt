@@ -32,4 +32,5 @@ target_link_options(sfpusim_tosa PRIVATE LINKER:--as-needed LINKER:--version-scr
 if(SFPUSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)
+  add_subdirectory(bench)
 endif()
