@@ -45,7 +45,10 @@ std::string suggestion(std::string_view name, std::span<const std::string> known
   size_t best = std::min<size_t>(3, (key.size() + 1) / 2 + 1);
   std::string result;
   for (const std::string& candidate : known) {
-    const size_t distance = edit_distance(key, lower_case(candidate));
+    const std::string other = lower_case(candidate);
+    // Letters typed in the wrong order count as one slip.
+    const bool shuffled = std::is_permutation(key.begin(), key.end(), other.begin(), other.end());
+    const size_t distance = std::min(edit_distance(key, other), shuffled ? 1 : SIZE_MAX);
     if (distance < best && distance < key.size()) {
       best = distance;
       result = fmt::format("; did you mean '{}'?", candidate);
