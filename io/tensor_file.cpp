@@ -3,6 +3,7 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <atomic>
 #include <cerrno>
 #include <vector>
 
@@ -16,6 +17,8 @@
 
 namespace sfpusim {
 namespace {
+
+std::atomic<TorchReader> torch_reader = nullptr;
 
 template <class T>
 void write_elements(const std::string& path, std::string_view descr, const Shape& shape, std::span<const T> elements) {
@@ -104,8 +107,13 @@ Array read_tensor(const std::string& path, std::optional<DType> dtype) {
   const auto [file, member] = split_member(path);
   if (!exists(file))
     fail(ErrorKind::input, "cannot read '{}': No such file or directory{}", file, generator_hint(file));
+  if (const TorchReader reader = torch_reader; reader != nullptr && (file.ends_with(".pt") || file.ends_with(".pth"))) {
+    return reader(file, member);
+  }
   return parse_tensor(read_file(file), file == "-" ? "standard input" : file, dtype, member);
 }
+
+void set_torch_reader(TorchReader reader) { torch_reader = reader; }
 
 void write_npy(const std::string& path, const Array& array) {
   const std::span<const uint32_t> words = array.words();

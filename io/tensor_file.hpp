@@ -22,6 +22,12 @@ Array parse_tensor(std::string_view bytes, const std::string& name, std::optiona
 /// "path:name" as its two parts. A file that exists under the whole of `spec` wins, and the name is then empty.
 std::pair<std::string, std::string> split_member(const std::string& spec);
 
+/// Reads `member` of a file that torch.save wrote.
+using TorchReader = Array (*)(const std::string& path, const std::string& member);
+
+/// From now on `read_tensor` gives .pt and .pth files to `reader`. The Python package supplies one when it is imported.
+void set_torch_reader(TorchReader reader);
+
 /// float32 and bfloat16 elements are saved as float32, the others as themselves.
 void write_npy(const std::string& path, const Array& array);
 

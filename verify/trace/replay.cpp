@@ -64,14 +64,18 @@ std::vector<std::string> find_traces(const std::vector<std::string>& paths) {
 
 void run_again(Trace trace, Replay& outcome, const ReplayOptions& options, const Host& host) {
   trace.c.op.sfpi.tt_metal = options.tt_metal;
-  Snapshot now = observe(prepare(trace.c, host), host).snapshot;
+  Snapshot now = observe(prepare(options.instead.value_or(trace.c), host), host).snapshot;
   outcome.difference = difference(trace.snapshot, now);
   outcome.over_budget = over_budget(trace.budget, options.update ? now : trace.snapshot, now);
   if (!outcome.over_budget.empty()) {
     outcome.status = Status::over_budget;
   } else if (outcome.difference.any() && options.update) {
     trace.snapshot = std::move(now);
-    save(outcome.path, trace);
+    if (options.instead) {
+      record(*options.instead, outcome.path, trace.budget, host);
+    } else {
+      save(outcome.path, trace);
+    }
     outcome.status = Status::updated;
   } else if (outcome.difference.any()) {
     outcome.status = trace.budget.empty() ? Status::changed : Status::within_budget;

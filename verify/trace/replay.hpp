@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -36,6 +37,8 @@ struct ReplayOptions {
   /// Rewrite each trace that differs. A budget is never loosened: a trace that is over it stays as it is, and fails.
   bool update = false;
   std::string tt_metal;  ///< For SFPI kernels, as SfpiOptions has it.
+  /// Runs in place of each trace's own case: a test that builds its case anew holds that to the trace.
+  std::optional<Case> instead;
 };
 
 /// Each path is a trace, or a folder to search for them. A bad trace is a Replay with Status::error; only a folder

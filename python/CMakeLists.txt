@@ -1,0 +1,23 @@
+# The extension module. In a checkout, build/python is then a complete package for the tests to import.
+
+find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
+execute_process(COMMAND ${Python_EXECUTABLE} -m nanobind --cmake_dir
+                OUTPUT_VARIABLE nanobind_ROOT OUTPUT_STRIP_TRAILING_WHITESPACE COMMAND_ERROR_IS_FATAL ANY)
+find_package(nanobind CONFIG REQUIRED)
+
+file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
+nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
+target_link_libraries(_native PRIVATE sfpusim_cli)
+
+if(SKBUILD)
+  install(TARGETS _native LIBRARY DESTINATION sfpusim)
+else()
+  set(package ${CMAKE_CURRENT_BINARY_DIR}/sfpusim)
+  set_target_properties(_native PROPERTIES LIBRARY_OUTPUT_DIRECTORY ${package})
+  file(MAKE_DIRECTORY ${package})
+  file(GLOB entries CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR}/sfpusim sfpusim/*)
+  list(REMOVE_ITEM entries __pycache__)
+  foreach(entry IN LISTS entries)
+    file(CREATE_LINK ${CMAKE_CURRENT_SOURCE_DIR}/sfpusim/${entry} ${package}/${entry} SYMBOLIC)
+  endforeach()
+endif()

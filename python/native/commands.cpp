@@ -1,0 +1,183 @@
+// The commands. Each gives a Report.
+#include <map>
+#include <memory>
+#include <nlohmann/json.hpp>
+
+#include "cli/app.hpp"
+#include "python/native/bridge.hpp"
+#include "report/compare_report.hpp"
+#include "report/explain_page.hpp"
+#include "report/explain_report.hpp"
+#include "report/html/page.hpp"
+#include "report/rng_report.hpp"
+#include "report/run_report.hpp"
+#include "report/sweep_report.hpp"
+#include "report/tosa_report.hpp"
+#include "report/trace_report.hpp"
+
+namespace sfpusim::python {
+namespace {
+
+using Names = std::vector<std::string>;
+using Ranges = std::vector<std::pair<double, double>>;
+
+struct Report {
+  std::string text;
+  std::string json;
+  Array output;
+  std::map<std::string, std::function<std::string()>> formats;  ///< Made on demand.
+};
+
+/// Its page is its text, unless the caller has a better one.
+Report report_of(const std::string& text, const Json& json, Array output = {}) {
+  const auto page = [text] { return html::page("sfpusim", {}, html::element("pre", text)); };
+  return {text, json_text(json), std::move(output), {{"html", page}}};
+}
+
+template <class Subject>
+std::function<std::string()> later(std::shared_ptr<const Subject> subject, std::string (*render)(const Subject&)) {
+  return [subject = std::move(subject), render] { return render(*subject); };
+}
+
+nb::str render(const Report& report, const std::string& format) {
+  return to_str(released(0, [&](const Host&) { return report.formats.at(format)(); }));
+}
+
+Report run_job(const Job& job) {
+  return released(job.threads, [&](const Host& host) {
+    const Result result = run(job.c, host);
+    return report_of(run_text(result), run_json(result), result.output);
+  });
+}
+
+Report explain_job(const Job& job, bool remedies, const std::string& device_file, const std::optional<Array>& device) {
+  return released(job.threads, [&](const Host& host) {
+    const auto prepared = std::make_shared<const Prepared>(prepare(job.c, host));
+    const auto found = std::make_shared<const Explanation>(explain(*prepared, {remedies, device_file, device}, host));
+    Report report = report_of(explain_text(*found), explain_json(*found), found->result.output);
+    report.formats["html"] = [prepared, found] { return explain_html(*prepared, *found); };
+    return report;
+  });
+}
+
+Report compare_job(const Job& job, const Names& ops, const Names& archs, const Names& releases, const Names& dtypes,
+                   const Names& fidelities) {
+  CompareAxes axes;
+  for (const std::string& op : ops) axes.ops.emplace_back(job.c.op).name = op;
+  for (const std::string& arch : archs) axes.archs.push_back(parse_arch(arch));
+  for (const std::string& release : releases) axes.releases.push_back(parse_release(release));
+  for (const std::string& dtype : dtypes) axes.dtypes.push_back(parse_dtype(dtype));
+  for (const std::string& fidelity : fidelities) axes.fidelities.push_back(parse_fidelity(fidelity));
+  return released(job.threads, [&](const Host& host) {
+    const auto table = std::make_shared<const Comparison>(compare(job.c, axes, host));
+    Report report = report_of(compare_text(*table), compare_json(*table));
+    report.formats = {{"html", later(table, compare_html)},
+                      {"markdown", later(table, compare_markdown)},
+                      {"csv", later(table, compare_csv)}};
+    return report;
+  });
+}
+
+Report sweep_report(Sweep result) {
+  const auto shared = std::make_shared<const Sweep>(std::move(result));
+  Report report = report_of(sweep_text(*shared), sweep_json(*shared));
+  report.formats["html"] = later(shared, sweep_html);
+  return report;
+}
+
+std::vector<SweepRange> sweep_ranges(const Ranges& ranges) {
+  std::vector<SweepRange> result;
+  for (const auto& [low, high] : ranges) result.push_back({low, high});
+  return result;
+}
+
+Report sweep_here(const Job& job, const Ranges& ranges) {
+  return released(job.threads,
+                  [&](const Host& host) { return sweep_report(sweep(job.c, sweep_ranges(ranges), {}, host)); });
+}
+
+std::string portable_sweep(const Job& job, const Ranges& ranges) {
+  return released(1, [&](const Host&) { return sweep_job(job.c, sweep_ranges(ranges)); });
+}
+
+std::string sweep_part(const std::string& job, uint32_t index, uint32_t count, int threads) {
+  return released(threads, [&](const Host& host) { return part_text(run_sweep_job(job, {index, count}, host)); });
+}
+
+Report merge(const Names& texts) {
+  std::vector<PartFile> parts;
+  for (const std::string& text : texts) parts.push_back({"shard " + std::to_string(parts.size()), text});
+  return released(1, [&](const Host&) { return sweep_report(merge_parts(parts)); });
+}
+
+Report verify(const std::string& config, const std::string& reference, const std::string& implementation,
+              const std::string& bounds, const std::string& tensor) {
+  return released(1, [&](const Host&) {
+    const tosa::FileVerdict verdict = tosa::verify_files({config, reference, implementation, bounds, tensor});
+    return report_of(tosa_text(verdict), tosa_json(verdict));
+  });
+}
+
+Report rng_job(const Job& job, std::optional<double> low, std::optional<double> high,
+               std::optional<double> false_alarm) {
+  RngOptions options{low, high};
+  options.false_alarm = false_alarm.value_or(options.false_alarm);
+  return released(job.threads, [&](const Host& host) {
+    const auto result = std::make_shared<const RngResult>(test_rng(job.c, options, host));
+    Report report = report_of(rng_text(*result), rng_json(*result), result->run.output);
+    report.formats["html"] = later(result, rng_html);
+    return report;
+  });
+}
+
+Report record_job(const Job& job, const std::string& path, const std::vector<std::pair<std::string, double>>& limits) {
+  trace::Budget budget;
+  for (const auto& [name, limit] : limits) budget.set(name, limit);
+  return released(job.threads, [&](const Host& host) {
+    const trace::Recording recording = trace::record(job.c, path, budget, host);
+    return report_of(recording_text(recording), recording_json(recording), recording.result.output);
+  });
+}
+
+Report replay(const Names& paths, bool update, const std::optional<Job>& instead, const std::string& tt_metal,
+              int threads) {
+  trace::ReplayOptions options{update, tt_metal};
+  if (instead) options.instead = instead->c;
+  return released(threads, [&](const Host& host) {
+    const std::vector<trace::Replay> replays = trace::replay(paths, options, host);
+    Report report = report_of(replay_text(replays), replay_json(replays));
+    report.formats["junit"] = [replays] { return replay_junit(replays); };
+    return report;
+  });
+}
+
+int command(const std::vector<nb::bytes>& words) {
+  Names plain;
+  for (const nb::bytes& word : words) plain.emplace_back(word.c_str(), word.size());
+  const nb::gil_scoped_release free;
+  return cli::main(plain);
+}
+
+}  // namespace
+
+void bind_commands(nb::module_& module) {
+  nb::class_<Report>(module, "Report")
+      .def_prop_ro("text", [](const Report& report) { return to_str(report.text); })
+      .def_ro("json", &Report::json)
+      .def_ro("output", &Report::output)
+      .def("render", render);
+  module.def("run", run_job);
+  module.def("explain", explain_job, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("compare", compare_job);
+  module.def("sweep", sweep_here);
+  module.def("portable_sweep", portable_sweep);
+  module.def("sweep_part", sweep_part);
+  module.def("merge", merge);
+  module.def("verify", verify);
+  module.def("rng", rng_job, nb::arg(), nb::arg().none(), nb::arg().none(), nb::arg().none());
+  module.def("record", record_job);
+  module.def("replay", replay, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg());
+  module.def("main", command);
+}
+
+}  // namespace sfpusim::python

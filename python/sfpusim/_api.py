@@ -1,0 +1,109 @@
+"""The commands as functions. docs/python.md lists the options that they share."""
+
+from __future__ import annotations
+
+import json
+import os
+import tempfile
+from collections.abc import Mapping, Sequence
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+
+from sfpusim import _arrays, _native
+from sfpusim._case import is_list, is_path, name_of
+from sfpusim._subject import job_for
+from sfpusim.results import Comparison, Explanation, Replay, Result, RngReport, Verdict
+from sfpusim.ttnn.operations import Operation
+
+FilePath = str | os.PathLike[str]
+
+
+def run(op: Any, /, *inputs: Any, **options: Any) -> Result:
+    """Simulates an op and checks its result.
+
+    `op` is a built-in name, an expression, a file, a function of ttnn tensors, or a result of `sfpusim.ttnn`. An input
+    is an array, a tensor, a file or a generator such as "uniform:0:1". The options are the command's (`arch`,
+    `release`, `dtype`, `golden`, `pcc` and so on), and any other keyword is a parameter of the op.
+    """
+    return Result(_native.run(job_for(op, inputs, options)))
+
+
+def explain(op: Any, /, *inputs: Any, device_output: Any = None, remedies: bool = True, **options: Any) -> Explanation:
+    """As `run`, with the causes of the error and what would help. `device_output` is what a real card gave."""
+    in_memory = device_output is not None and not is_path(device_output)
+    label = "device_output" if in_memory else name_of(device_output or "")
+    data = _arrays.to_native(device_output) if in_memory else None
+    return Explanation(_native.explain(job_for(op, inputs, options), remedies, label, data))
+
+
+def _names(value: Any) -> list[str]:
+    items = value if is_list(value) else value.split(",") if isinstance(value, str) else [value]
+    return [name_of(item).strip() for item in items if item is not None]
+
+
+def compare(
+    op: Any,
+    /,
+    *inputs: Any,
+    arch: Any = None,
+    release: Any = None,
+    dtype: Any = None,
+    fidelity: Any = None,
+    **options: Any,
+) -> Comparison:
+    """Runs an op, or a list of ops, over lists of chips (by default all), releases, dtypes and fidelities."""
+    named = is_list(op) and len(op) > 0 and all(is_path(item) or isinstance(item, Operation) for item in op)
+    job = job_for(op[0] if named else op, inputs, options)
+    ops = [name_of(item) for item in op] if named else []
+    return Comparison(_native.compare(job, ops, _names(arch), _names(release), _names(dtype), _names(fidelity)))
+
+
+def verify(
+    config: FilePath | Mapping[str, Any], reference: Any, implementation: Any, bounds: Any = None, *, tensor: str = ""
+) -> Verdict:
+    """TOSA's check. The config is a file or a dictionary; the tensors are .npy files or arrays."""
+    with tempfile.TemporaryDirectory(prefix="sfpusim-") as folder:
+
+        def as_file(name: str, value: Any) -> str:
+            if value is None or is_path(value):
+                return name_of(value or "")
+            path = Path(folder, name)
+            if isinstance(value, Mapping):
+                path.write_text(json.dumps(value))
+            else:
+                with path.open("wb") as file:
+                    np.save(file, _arrays.plain_numpy(value), allow_pickle=False)
+            return str(path)
+
+        files = as_file("config", config), as_file("reference", reference), as_file("implementation", implementation)
+        return Verdict(_native.verify(*files, as_file("bounds", bounds), tensor))
+
+
+def rng(
+    op: Any,
+    /,
+    *inputs: Any,
+    low: float | None = None,
+    high: float | None = None,
+    false_alarm: float | None = None,
+    **options: Any,
+) -> RngReport:
+    """Tests the range [low, high), the distribution and the independence of a random op."""
+    return RngReport(_native.rng(job_for(op, inputs, options), low, high, false_alarm))
+
+
+def record_trace(
+    op: Any, /, *inputs: Any, output: FilePath, budget: Mapping[str, float] | None = None, **options: Any
+) -> Result:
+    """Runs an op and writes its trace. With a `budget` of "pcc", "ulp" or "cycles", its bits may change later."""
+    return Result(_native.record(job_for(op, inputs, options), name_of(output), list((budget or {}).items())))
+
+
+def replay_traces(
+    paths: FilePath | Sequence[FilePath], /, *, update: bool = False, tt_metal: FilePath = "", threads: int = 0
+) -> Replay:
+    """Runs traced cases again with the kernels as they are now. Each path is a trace or a folder of them."""
+    names = [name_of(path) for path in (paths if isinstance(paths, (list, tuple)) else [paths])]
+    return Replay(_native.replay(names, update, None, name_of(tt_metal), threads))

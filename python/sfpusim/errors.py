@@ -1,0 +1,17 @@
+"""The exceptions that sfpusim raises. A failed check is a result, not an exception."""
+
+
+class Error(Exception):
+    """The base of all of sfpusim's exceptions."""
+
+
+class UsageError(Error, ValueError):
+    """A wrong option, name or combination."""
+
+
+class InputError(Error, ValueError):
+    """A file, tensor or program that cannot be read or run."""
+
+
+class UnsupportedError(Error, NotImplementedError):
+    """Something that this chip, this release or sfpusim does not have."""

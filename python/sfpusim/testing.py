@@ -1,0 +1,91 @@
+"""tt-metal's assertions, whose failure message is the explanation."""
+
+from __future__ import annotations
+
+from typing import Any
+
+import numpy as np
+
+from sfpusim import _arrays, _native
+from sfpusim._api import explain
+from sfpusim._case import name_of
+from sfpusim.ttnn.tensor import origin_of, plain_values
+
+__all__ = ["assert_with_pcc", "assert_with_ulp", "check_with_pcc", "explain_difference"]
+
+
+def _format_of(tensor: Any) -> str:
+    """The dtype in whose units a ULP is counted. tt-metal counts bfloat8_b in those of bfloat16."""
+    origin = origin_of(tensor)
+    name = name_of(origin.dtype) if origin is not None else _arrays.to_native(tensor).element.name
+    return {"bfloat8_b": "bfloat16", "bfloat4_b": "bfloat16", "float64": "float32"}.get(name, name)
+
+
+def _shape_problem(expected: Any, actual: Any) -> str:
+    shapes = list(plain_values(expected).shape), list(plain_values(actual).shape)
+    return "" if shapes[0] == shapes[1] else "the expected shape is {}, but the actual shape is {}".format(*shapes)
+
+
+def _measure(expected: Any, actual: Any) -> _native.Metrics:
+    return _native.metrics(
+        _arrays.to_native(plain_values(expected)), _arrays.to_native(plain_values(actual)), _format_of(actual)
+    )
+
+
+def explain_difference(expected: Any, actual: Any, **checks: Any) -> str:
+    """Why two tensors differ, if either came from `sfpusim.ttnn`. Tests often pass them in the other order."""
+    for result, golden in ((actual, expected), (expected, actual)):
+        origin = origin_of(result)
+        if origin is not None and (origin.node.op or origin_of(golden) is None):
+            return str(explain(origin, golden=plain_values(golden).reshape(origin.shape), **checks))
+    return (
+        "Neither tensor came from sfpusim.ttnn.to_torch, so there is no graph to explain. For a card's output, call "
+        "sfpusim.explain(op, x, device_output=actual, golden=expected)."
+    )
+
+
+def check_with_pcc(expected_pytorch_result: Any, actual_pytorch_result: Any, pcc: float = 0.9999) -> tuple[bool, str]:
+    """The verdict and a message, which on a failure is the explanation."""
+    expected, actual = expected_pytorch_result, actual_pytorch_result
+    if problem := _shape_problem(expected, actual):
+        return False, problem
+    metrics = _measure(expected, actual)
+    if metrics.pcc >= pcc:
+        return True, f"PCC: {metrics.pcc}"
+    if not metrics.pcc_degenerate:
+        return False, f"PCC: {metrics.pcc}, below {pcc}\n\n{explain_difference(expected, actual, pcc=pcc)}"
+    # A constant has no correlation. tt-metal's newest rule then asks for closeness, in the result's own precision.
+    rtol = 4 * 2.0**-7 if _format_of(actual) == "bfloat16" else 1e-5
+    if np.allclose(plain_values(actual), plain_values(expected), rtol=rtol, atol=1e-4, equal_nan=True):
+        return True, "PCC: 1.0 (one side is constant, and the two are close)"
+    return False, f"One side is constant, and the two are not close\n\n{explain_difference(expected, actual, pcc=pcc)}"
+
+
+def assert_with_pcc(expected_pytorch_result: Any, actual_pytorch_result: Any, pcc: float = 0.9999) -> tuple[bool, str]:
+    __tracebackhide__ = True
+    passed, message = check_with_pcc(expected_pytorch_result, actual_pytorch_result, pcc)
+    if not passed:
+        raise AssertionError(message)
+    return passed, message
+
+
+def assert_with_ulp(
+    expected_result: Any, actual_result: Any, ulp_threshold: float = 10, allow_nonfinite: bool = False
+) -> tuple[bool, str]:
+    """A non-finite result fails, unless it is allowed and the expected value is the same."""
+    __tracebackhide__ = True
+    if problem := _shape_problem(expected_result, actual_result):
+        raise AssertionError(problem)
+    metrics = _measure(expected_result, actual_result)
+    message = f"Max ULP Delta: {metrics.max_ulp}"
+    if metrics.nonfinite_mismatches:
+        problem = f"{metrics.nonfinite_mismatches} elements are NaN or infinite on one side only, or of another kind"
+    elif not allow_nonfinite and not np.isfinite(plain_values(actual_result)).all():
+        problem = "The result has non-finite values, and allow_nonfinite is not set"
+    elif metrics.max_ulp > ulp_threshold:
+        problem = f"{message}, above {ulp_threshold}"
+    if problem:
+        raise AssertionError(
+            f"{problem}\n\n{explain_difference(expected_result, actual_result, max_ulp=ulp_threshold)}"
+        )
+    return True, message

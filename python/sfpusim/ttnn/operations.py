@@ -1,0 +1,104 @@
+"""The library's ops under ttnn's names and signatures."""
+
+from __future__ import annotations
+
+from collections.abc import Callable, Sequence
+from typing import Any
+
+import numpy as np
+
+from sfpusim import _arrays, _native
+from sfpusim.errors import UnsupportedError
+from sfpusim.ttnn import _graph
+from sfpusim.ttnn.device import Device
+from sfpusim.ttnn.tensor import Tensor, apply
+from sfpusim.ttnn.types import DataType, MemoryConfig
+
+_OPERAND_KEYWORDS = ("input_tensor", "input", "input_tensor_a", "input_tensor_b")
+_PLACEMENT_KEYWORDS = ("queue_id", "sub_core_grids", "use_legacy", "vector_mode")
+_FUSED_KEYWORDS = ("activations", "input_tensor_a_activations", "input_tensor_b_activations")
+
+Arguments = tuple[list[Any], dict[str, Any]]
+
+
+def _as_given(*arguments: Any, **keywords: Any) -> Arguments:
+    return list(arguments), keywords
+
+
+def _typecast(input_tensor: Any, *dtypes: DataType, **keywords: Any) -> Arguments:
+    return [input_tensor], keywords | ({"dtype": dtypes[-1]} if dtypes else {})
+
+
+def _prod(input_tensor: Any, dim: Any = None, keepdim: bool = False, **keywords: Any) -> Arguments:
+    if (dims := keywords.pop("dims", None)) is not None:
+        if len(dims) != 1:
+            raise UnsupportedError("ttnn.prod over several dims is not simulated; reduce them one after another")
+        return [input_tensor], {"dim": dims[0], "keepdim": True, "output_tensor": dim} | keywords
+    return [input_tensor], {"dim": dim, "keepdim": keepdim} | keywords
+
+
+# The ops whose signature in ttnn is not simply their operands and then their parameters.
+_SIGNATURES: dict[str, Callable[..., Arguments]] = {"typecast": _typecast, "prod": _prod}
+
+
+def _settings(keywords: dict[str, Any]) -> dict[str, Any]:
+    """ttnn's keywords as those of a call in a graph."""
+    if config := keywords.pop("compute_kernel_config", None):
+        own = {"fidelity": config.math_fidelity, "approx": config.math_approx_mode}
+        keywords = own | {"fp32_dest": config.fp32_dest_acc_en or None} | keywords
+    for key in _FUSED_KEYWORDS:
+        if keywords.pop(key, None):
+            raise UnsupportedError(f"'{key}' is not simulated; a launch in a .op file can fuse kernels")
+    return {key: value for key, value in keywords.items() if value is not None and key not in _PLACEMENT_KEYWORDS}
+
+
+class Operation:
+    """One op. Calling it records a step; nothing runs until the result is read."""
+
+    def __init__(self, name: str, in_place: bool = False) -> None:
+        self.name = name
+        self.in_place = in_place
+        self.__name__ = name + "_" * in_place
+
+    def __repr__(self) -> str:
+        return f"ttnn.{self.__name__}"
+
+    def _bind(self, arguments: Sequence[Any], keywords: dict[str, Any]) -> Arguments:
+        operands = [keywords.pop(key) for key in _OPERAND_KEYWORDS if key in keywords]
+        return _SIGNATURES.get(self.name, _as_given)(*arguments, *operands, **keywords)
+
+    def __call__(self, *given: Any, memory_config: MemoryConfig | None = None, **named: Any) -> Tensor:
+        arguments, keywords = self._bind(given, named)
+        target: Tensor | None = arguments[0] if self.in_place else keywords.pop("output_tensor", None)
+        if target is None:
+            return apply(self.name, arguments, _settings(keywords)).to(memory_config)
+        target.become(apply(self.name, arguments, _settings(keywords | {"dtype": target.dtype})))
+        return target
+
+    def golden_function(self, *given: Any, device: Device | None = None, **named: Any) -> Any:
+        """The op's exact meaning, on PyTorch tensors or NumPy arrays, in the dtype of the first."""
+        arguments, keywords = self._bind(given, named)
+        like = next(value for value in arguments if hasattr(value, "shape"))
+
+        def operand(value: Any) -> Any:
+            return _graph.Node((), DataType.FLOAT32, value) if hasattr(value, "shape") else value
+
+        params = {key: operand(value) for key, value in keywords.items() if key != "fast_and_approximate_mode"}
+        call = _graph.Node((), DataType.FLOAT32, None, 0, self.name, tuple(map(operand, arguments)), params)
+        names = _graph.operand_names(call.sources())
+        arrays = [_arrays.to_native(node.values) for node in names]
+        exact = _arrays.to_numpy(_native.exact(_graph.call_text(call, names), list(names.values()), arrays))
+        if _arrays.is_torch(like):
+            return _arrays.to_torch(exact, bfloat16=False).to(like.dtype)
+        with np.errstate(over="ignore"):
+            return exact.astype(like.dtype)
+
+
+def find_operation(name: str) -> Operation | None:
+    """`add_` is `add`, in place."""
+    op = name.removesuffix("_")
+    return Operation(op, op != name) if _native.has_op(op) else None
+
+
+def get_golden_function(operation: Any) -> Callable[..., Any]:
+    return operation.golden_function  # type: ignore[no-any-return]
