@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.22)
 project(sfpusim VERSION 0.1.0 LANGUAGES CXX)
 
 option(SFPUSIM_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL})
+option(SFPUSIM_PYTHON "Build the Python package" OFF)
 option(SFPUSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SFPUSIM_WERROR "Treat compiler warnings as errors" OFF)
 
@@ -25,10 +26,25 @@ sfpusim_embed(sfpusim_kernels harness_files kernels/harness)
 add_executable(sfpusim cli/main.cpp)
 target_link_libraries(sfpusim PRIVATE sfpusim_cli)
 
+add_library(sfpusim_library SHARED api/sfpusim.cpp)
+target_link_libraries(sfpusim_library PRIVATE sfpusim_report)
+target_link_options(sfpusim_library PRIVATE LINKER:--as-needed LINKER:--exclude-libs,ALL)
+target_compile_features(sfpusim_library INTERFACE cxx_std_17)
+set_target_properties(sfpusim_library PROPERTIES OUTPUT_NAME sfpusim SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
 add_library(sfpusim_tosa SHARED api/tosa.cpp)
 target_link_libraries(sfpusim_tosa PRIVATE sfpusim_verify)
 target_link_options(sfpusim_tosa PRIVATE LINKER:--as-needed LINKER:--version-script=${PROJECT_SOURCE_DIR}/api/tosa.map)
 
+# All but the tests.
+add_custom_target(products DEPENDS sfpusim sfpusim_library sfpusim_tosa)
+
+if(SFPUSIM_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 if(SFPUSIM_TESTS)
   enable_testing()
   add_subdirectory(tests)

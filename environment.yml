@@ -1,0 +1,23 @@
+# All that `make demo` and `make test` need, for people without root:
+#   conda env create -f environment.yml && conda activate sfpusim
+name: sfpusim
+channels:
+  - conda-forge
+  - nodefaults
+dependencies:
+  - catch2
+  - cli11
+  - cmake
+  - cxx-compiler
+  - elfutils
+  - fmt
+  - libboost-devel
+  - libhwy
+  - libzip
+  - make
+  - ninja
+  - nlohmann_json
+  - pkg-config
+  - python>=3.10
+  - xxhash
+  - zlib
