@@ -66,7 +66,7 @@ std::vector<Array> load_inputs(Case& c) {
     const DType own = input.dtype.value_or(dtype);
     if (drawn(input)) {
       arrays[i] =
-          generator.generate(input.spec, input.shape ? input.shape : c.shape, found_shape.value_or(usual_shape()));
+          generator.generate(input.spec, input.shape ? input.shape : c.shape, found_shape.value_or(usual_shape()), own);
       if (!found_shape && arrays[i].size() > 1) found_shape = arrays[i].shape();
     } else if (c.settings.raw) {
       arrays[i] = from_raw_bits(arrays[i], own, input.spec);
