@@ -2,7 +2,6 @@
 
 #include <sys/stat.h>
 
-#include <algorithm>
 #include <atomic>
 #include <cerrno>
 #include <vector>
@@ -52,25 +51,6 @@ bool exists(const std::string& path) {
   fail(ErrorKind::input, "it is not a .npy, .npz or .safetensors file, nor text");
 }
 
-bool is_text(std::string_view text) {
-  return std::ranges::none_of(text, [](unsigned char c) { return c < '\t' || (c > '\r' && c < ' '); });
-}
-
-/// Terminal logs carry colour codes such as "\x1b[32m".
-void drop_colours(std::string& text) {
-  size_t kept = text.find('\x1b');
-  if (kept == std::string::npos) return;
-  for (size_t at = kept; at < text.size(); ++at) {
-    const size_t end = text.compare(at, 2, "\x1b[") == 0 ? text.find_first_not_of("0123456789;", at + 2) : text.size();
-    if (end < text.size()) {
-      at = end;
-    } else {
-      text[kept++] = text[at];
-    }
-  }
-  text.resize(kept);
-}
-
 std::optional<Array> parse_binary(std::string_view bytes, std::string_view member) {
   if (bytes.empty()) fail(ErrorKind::input, "the file is empty");
   if (is_zip(bytes)) return read_npz(bytes, member);
@@ -86,9 +66,8 @@ std::optional<Array> parse_binary(std::string_view bytes, std::string_view membe
 Array parse_tensor(std::string_view bytes, const std::string& name, std::optional<DType> dtype,
                    std::string_view member) {
   if (std::optional<Array> array = naming_errors(name, [&] { return parse_binary(bytes, member); })) return *array;
-  text_input::Source source{name, plain_text(bytes)};
-  drop_colours(source.text);
-  if (!is_text(source.text)) naming_errors(name, [&] { refuse_binary(bytes, name); });
+  const text_input::Source source(name, bytes);
+  if (!source.is_text()) naming_errors(name, [&] { refuse_binary(bytes, name); });
   if (member.empty()) {
     if (std::optional<Array> array = text_input::read_printed(source, dtype)) return *array;
   }

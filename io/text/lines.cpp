@@ -1,7 +1,10 @@
 #include "io/text/lines.hpp"
 
 #include <algorithm>
+#include <array>
 #include <utility>
+
+#include "arch/names.hpp"
 
 namespace sfpusim::text_input {
 namespace {
@@ -11,6 +14,14 @@ bool is_decoration(std::string_view line) {
   if (line.starts_with("```") || line.find_first_not_of(" \t,;|()") == npos) return true;
   if (line.find_first_not_of(" \t,;\"") == npos) return trim(line) != "\"\"";
   return line.size() >= 3 && line.find_first_not_of(" \t-=_+*~|:") == npos;
+}
+
+/// tt-metal's log shares a terminal with DPRINT: "Metal | INFO | Closing device 0".
+bool is_log_message(std::string_view line) {
+  if (!contains(line, " | ")) return false;
+  const std::string lower = lower_case(line);
+  return std::ranges::any_of(std::array{"| debug ", "| info ", "| warning ", "| error ", "| critical "},
+                             [&](std::string_view level) { return contains(lower, level) && !line.starts_with('|'); });
 }
 
 /// A spreadsheet's "#DIV/0!", "#NAME?" or "#N/A" is a damaged value, not a comment.
@@ -63,7 +74,7 @@ Lines split_lines(const Source& source) {
       result.separator = line[4];
     } else if (is_comment(trim(line))) {
       if (result.lines.empty() && !trim(line, "#/ ").empty()) result.last_comment = trim(line, "#/ ");
-    } else if (is_decoration(line)) {
+    } else if (is_decoration(line) || is_log_message(line)) {
       gap = true;
     } else {
       const std::string_view bare = without_comment(line);

@@ -59,11 +59,12 @@ bool opens_values(std::string_view text, size_t at) {
   if (rest.empty() || rest[0] == ']') return begins_call;
   if (is_ellipsis(first_word(rest))) return true;
   if (!take_number(rest)) return text.substr(at).starts_with("[[") || label.ends_with("tensor");
-  // One number in brackets with more after it on the line is a label, as in "In [3]: x" and "[1] 0.5 0.25".
-  if (rest.starts_with(']'))
-    return begins_call ? skip(rest, "] \t").find_first_of("\n,)") == 0 || trim(rest, "] \t").empty()
-                       : trim(before).ends_with('=') || trim(before).ends_with(':');
-  return !skip(rest, " ").starts_with("rows");
+  if (!rest.starts_with(']')) return !skip(rest, " ").starts_with("rows");  // pandas ends with "[2 rows x 3 columns]".
+
+  // One number in brackets may be a label, as in "In [3]: x" and "[1] 0.5 0.25".
+  if (!begins_call) return trim(before).ends_with('=') || trim(before).ends_with(':');
+  const std::string_view next = skip(rest, "] \t");
+  return next.empty() || next.find_first_of("\n,)[") == 0;
 }
 
 size_t find_values(std::string_view text, size_t from) {
@@ -120,13 +121,13 @@ class ListReader {
     const bool is_list = rest_[0] == '[' || rest_[0] == '{';
     if (!is_list) {
       const std::optional<Number> number = take_number(rest_);
-      if (!number)
-        source_.refuse_not_number(start.substr(0, std::max<size_t>(first_word(start).size(), start[0] != ',')));
+      const size_t stray_mark = start.starts_with(',') ? 0 : 1;
+      if (!number) source_.refuse_not_number(start.substr(0, std::max(first_word(start).size(), stray_mark)));
       numbers_.push_back(*number);
     }
     const bool innermost = depth + 1 == shape_.size();
-    if (is_list ? innermost && !numbers_.empty() : !innermost)
-      source_.refuse(start, "numbers and lists are mixed here");
+    const bool mixed = is_list ? innermost && !numbers_.empty() : !innermost;
+    if (mixed) source_.refuse(start, "numbers and lists are mixed here");
     if (is_list) read_list(depth + 1);
   }
 
@@ -206,6 +207,20 @@ Array assemble(const std::vector<Number>& numbers, const Shape& shape, std::stri
   return to_array(numbers, stated ? stated->logical : shape, precision, dtype);
 }
 
+/// The numbers on those lines of `text` that hold nothing else.
+size_t loose_numbers(std::string_view text) {
+  constexpr std::string_view separators = " \t,;|\"";
+  size_t total = 0;
+  while (!text.empty()) {
+    std::string_view line = text.substr(0, text.find('\n'));
+    text.remove_prefix(std::min(line.size() + 1, text.size()));
+    size_t count = 0;
+    for (line = skip(line, separators); take_number(line); line = skip(line, separators)) ++count;
+    total += line.empty() ? count : 0;
+  }
+  return total;
+}
+
 /// "tensor(1.5, dtype=torch.bfloat16)" and the like, alone in the text.
 std::optional<Array> read_scalar(std::string_view text, std::optional<DType> dtype) {
   text = trim(text);
@@ -229,6 +244,10 @@ std::optional<Array> read_printed(const Source& source, std::optional<DType> dty
   if (skip(after, " \t\n").starts_with(']')) {
     source.refuse(skip(after, " \t\n"), "this bracket was never opened: the start of the print-out is missing");
   }
+  // A list may be only part of a table's title, as in "Range: [0, 1]".
+  const size_t loose =
+      text.substr(0, start).ends_with('(') ? 0 : loose_numbers(text.substr(0, start)) + loose_numbers(after);
+  if (loose > 1 && loose >= reader.numbers().size()) return std::nullopt;
   if (const size_t second = find_values(text, text.size() - after.size()); second != npos) {
     source.refuse(text.substr(second), "a second tensor starts here; keep one in a file");
   }

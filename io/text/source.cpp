@@ -5,13 +5,45 @@
 #include <algorithm>
 
 #include "sim/expression.hpp"
+#include "sim/files.hpp"
 
 namespace sfpusim::text_input {
 namespace {
 
 bool starts_character(char byte) { return (static_cast<unsigned char>(byte) & 0xc0) != 0x80; }
 
+/// They look like "\x1b[32m".
+void drop_colours(std::string& text) {
+  size_t kept = text.find('\x1b');
+  if (kept == npos) return;
+  for (size_t at = kept; at < text.size(); ++at) {
+    const size_t end = text.compare(at, 2, "\x1b[") == 0 ? text.find_first_not_of("0123456789;", at + 2) : npos;
+    if (end != npos) {
+      at = end;
+    } else {
+      text[kept++] = text[at];
+    }
+  }
+  text.resize(kept);
+}
+
+/// Blanks take their place, so that columns are counted as the user sees them.
+void blank_pytest_margin(std::string& text) {
+  if (!text.starts_with("E  ")) return;
+  text[0] = ' ';
+  for (size_t at = text.find("\nE "); at != npos; at = text.find("\nE ", at)) text[at + 1] = ' ';
+}
+
 }  // namespace
+
+Source::Source(std::string file_name, std::string_view bytes) : name(std::move(file_name)), text(plain_text(bytes)) {
+  drop_colours(text);
+  blank_pytest_margin(text);
+}
+
+bool Source::is_text() const {
+  return std::ranges::none_of(text, [](unsigned char c) { return c < '\t' || (c > '\r' && c < ' '); });
+}
 
 int Source::line_of(std::string_view part) const {
   return 1 + static_cast<int>(std::count(text.data(), part.data(), '\n'));

@@ -8,7 +8,13 @@ namespace sfpusim::text_input {
 
 struct Source {
   std::string name;
-  std::string text;  ///< As `plain_text` gives it.
+  std::string text;
+
+  /// As `plain_text` gives it, and without a terminal's colour codes or pytest's "E" before each line.
+  Source(std::string file_name, std::string_view bytes);
+
+  /// It has no control characters.
+  [[nodiscard]] bool is_text() const;
 
   /// `part` points into `text`.
   [[nodiscard]] int line_of(std::string_view part) const;

@@ -66,33 +66,46 @@ class TableReader {
   Table read(const Lines& lines) {
     table_.width = layout_.columns.size();
     if (!lines.last_comment.empty()) header_ = split_cells(lines.last_comment, layout_.separator);
-    for (const Line& line : lines.lines) add(line, &line == &lines.lines.back());
+    for (const Line& line : lines.lines) {
+      const Cells cells = split_cells(line.body, layout_.separator);
+      const std::vector<size_t> columns = layout_.number_columns(cells);
+      refuse_if_cut(cells, columns.size());
+      if (table_.values.empty()) {
+        add_leading(line, cells, columns);
+      } else {
+        add_following(line, cells, columns, &line == &lines.lines.back());
+      }
+      open_list_ = table_.values.empty() || (open_list_ && line.body.ends_with(','));
+    }
     if (table_.values.size() == table_.width) refuse_text_among_numbers();
     name_columns();
     return std::move(table_);
   }
 
  private:
-  void add(const Line& line, bool last) {
-    const Cells cells = split_cells(line.body, layout_.separator);
-    const std::vector<size_t> columns = layout_.number_columns(cells);
-    refuse_if_cut(cells, columns.size());
-    const bool started = !table_.values.empty();
-    if (layout_.bare_patterns && !started && lower_case(line.whole) == "bf16") {
-      header_ = cells;  // A title, though it is four hex digits.
-    } else if (is_row(line, columns)) {
-      if (!started) refuse_lost_first_value();
+  /// Up to the first row of values.
+  void add_leading(const Line& line, const Cells& cells, const std::vector<size_t>& columns) {
+    const bool hex_title = lower_case(line.whole) == "bf16";
+    if (is_row(line, columns) && !hex_title) {
+      refuse_lost_first_value();
       add_row(cells, columns);
-      open_list_ = open_list_ && line.body.ends_with(',');
-    } else if (!started &&
-               (is_numbered_header(cells, columns) || is_title(line, cells, columns) || line.whole == empty_cell)) {
+    } else if (hex_title || line.whole == empty_cell || is_numbered_header(cells, columns) ||
+               is_title(line, cells, columns)) {
       second_title_ = !title_.empty() && !line.after_gap && !line.labelled;
       title_ = line.whole;
       header_ = split_cells(line.whole, layout_.separator);
-    } else if (started && is_note(line, cells, columns)) {
+    } else {
+      refuse_row(line, cells, columns);
+    }
+  }
+
+  void add_following(const Line& line, const Cells& cells, const std::vector<size_t>& columns, bool last) {
+    const bool all_numbers = columns.size() + (line.body.ends_with(',') ? 1 : 0) == cells.size();
+    if (is_row(line, columns)) {
+      add_row(cells, columns);
+    } else if (is_note(line, cells, columns)) {
       table_.index_implied = table_.index_implied || contains(line.whole, "dtype: ");
-    } else if (last && started && open_list_ && !columns.empty() && columns.size() + 1 >= cells.size() &&
-               columns.back() + 1 == columns.size() && (cells.back().empty() || columns.size() == cells.size())) {
+    } else if (last && open_list_ && all_numbers) {
       add_row(cells, columns);  // The short last line of one list that was wrapped.
       table_.width = 1;
       header_.clear();
@@ -107,7 +120,7 @@ class TableReader {
 
   void add_row(const Cells& cells, const std::vector<size_t>& columns) {
     for (const size_t column : columns) table_.values.push_back(cells[column]);
-    if (columns.size() == cells.size()) return;
+    if (columns.empty() || columns.size() == cells.size()) return;
     for (size_t i = columns[0]; i < cells.size(); ++i) {
       const bool numeric_text = cells[i].find_first_of("0123456789") != npos && is_damaged_number(cells[i]);
       if (numeric_text && !layout_.is_number(cells[i])) source_.refuse_not_number(cells[i]);
@@ -125,7 +138,7 @@ class TableReader {
 
   /// pandas names columns 0, 1, 2 and so on, and leaves the column of row numbers without a name.
   [[nodiscard]] bool is_numbered_header(const Cells& cells, const std::vector<size_t>& columns) const {
-    return !columns.empty() && columns.size() + 1 == table_.width &&
+    return !columns.empty() && columns.size() + 1 == table_.width && (columns[0] > 0 || layout_.separator == ' ') &&
            columns.back() - columns[0] + 1 == columns.size() && counts_up(&cells[columns[0]], columns.size(), 1, 0);
   }
 
@@ -175,9 +188,10 @@ class TableReader {
   /// One row cannot show that a column is all text or all empty.
   void refuse_text_among_numbers() const {
     const Cells cells = split_cells(layout_.model.body, layout_.separator);
-    for (size_t i = layout_.columns[0]; i < cells.size(); ++i) {
+    for (size_t i = 0; i < cells.size(); ++i) {
+      const bool label = i < layout_.columns[0] && cells[i].find_first_of("0123456789-+.") != 0;
       const bool trailing = cells[i].empty() && i > layout_.columns.back();
-      if (!trailing && !layout_.is_number(cells[i])) source_.refuse_not_number(cells[i]);
+      if (!label && !trailing && !layout_.is_number(cells[i])) source_.refuse_not_number(cells[i]);
     }
   }
 
