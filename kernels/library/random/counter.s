@@ -1,5 +1,5 @@
 # This project's generator. `generate` enciphers a counter and the lane's number under the seed, by rounds of add,
-# rotate and XOR, and leaves two random words in L0 and L1. It also uses L2, and keeps the counter in L3.
+# rotate and XOR, and leaves two random words in L0 and L1. It also uses L2. The counter, in L3, counts vectors.
 #
 # On Wormhole and Blackhole the cipher is Threefry-2x32 with 13 rounds (Salmon, Moraes, Dror and Shaw, 2011), and arg0
 # and arg1 are the halves of the core's first counter. Grayskull's has the same shape on 19 bits; arg0 is 64 x the core.
@@ -68,9 +68,9 @@
     mix      L0, L1, L2, 17
 .endm
 
-.macro generate
+.macro generate vectors=1
     copy     L0, L3
-    add_number L3, 1, L2
+    add_number L3, vectors, L2
     .if grayskull
         generate_19
     .else

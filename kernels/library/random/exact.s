@@ -117,7 +117,7 @@
 .endm
 
 .rept where(both_words, VECTORS, VECTORS / 2)
-    generate
+    generate where(both_words, 1, 2)
     emit     L0
     .if !both_words
         emit     L1
