@@ -46,7 +46,8 @@ Words run_chain(const Chain& chain, const Factors& factors, const Host& host,
 struct ChainView {
   Shape shape;                           ///< Of the result.
   std::function<size_t(size_t)> column;  ///< Of a row-major element of the result.
-  std::string step_name;                 ///< "index", "tile".
+  /// The steps are tiles, and the columns are multiplied together afterwards, so their errors add up.
+  bool joined = false;
 };
 
 /// From the exact product of the factors to `run_chain`'s.

@@ -54,7 +54,7 @@ class ChainLadder {
     add(CauseKind::fpu_rounding, rounded.words, {Event::Kind::none}, rounding_reason(rounded));
     add(CauseKind::fidelity, phased.words, {Event::Kind::none},
         fmt::format("At {} the FPU leaves out the products of the operands' low bits.{}", name(chain_.fpu.fidelity),
-                    phased.drift.text(columns_.size())));
+                    phased.drift.text(final_products())));
     add_packing(device.words);
     add(CauseKind::range, device.words, {Event::Kind::overflow, Event::Kind::flush}, range_reason());
     add(CauseKind::special_value, device.words, {Event::Kind::special},
@@ -68,6 +68,8 @@ class ChainLadder {
     Words words;
     Drift drift;
   };
+
+  [[nodiscard]] size_t final_products() const { return view_.joined ? 1 : columns_.size(); }
 
   Trial attempt(const Chain& chain) {
     Trial trial;
@@ -138,19 +140,24 @@ class ChainLadder {
     } else if (chain_.fpu.fp32_dest) {
       how = "Dst has 32 bits, but each partial product is packed to bfloat16.";
     }
-    return how + trial.drift.text(columns_.size()) + ieee_text();
+    return how + trial.drift.text(final_products()) + ieee_text();
   }
 
   /// What a chain that kept all of float32, as the SFPU can, would make of the same factors.
   [[nodiscard]] std::string ieee_text() const {
     double worst = 0;
+    double together = 1;
     for (size_t i = 0; i < columns_.size(); ++i) {
       float product = 1;
       for (size_t step = 0; step < factors_.steps(); ++step) {
         product *= float_of(factors_.words[step * factors_.width + columns_[i]]);
       }
-      const double error = std::abs(round_to(product, chain_.output) / exact_[i] - 1);
-      if (events_[columns_[i]].kind == Event::Kind::none && std::isfinite(error)) worst = std::max(worst, error);
+      if (events_[columns_[i]].kind != Event::Kind::none || !std::isnormal(product / exact_[i])) continue;
+      worst = std::max(worst, std::abs(round_to(product, chain_.output) / exact_[i] - 1));
+      together *= product / exact_[i];
+    }
+    if (view_.joined) {
+      return fmt::format(" Accumulated in full float32, these steps would be off by {}.", percent_text(together - 1));
     }
     return fmt::format(" Accumulated in full float32 and rounded once, no product would be off by more than {}.",
                        percent_text(worst));
@@ -172,7 +179,7 @@ class ChainLadder {
           "{}The partial product {} in {} of {} chains, first at step {} ({} {}), where {:.4g} is "
           "multiplied by {:.4g}.",
           text.empty() ? "" : " ", kind == Event::Kind::overflow ? "overflows" : "is flushed to zero", count,
-          columns_.size(), first->step + 1, view_.step_name, first->step, first->before, first->factor);
+          columns_.size(), first->step + 1, view_.joined ? "tile" : "index", first->step, first->before, first->factor);
     }
     return text + " A 32-bit Dst has the same exponent range.";
   }

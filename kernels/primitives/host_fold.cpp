@@ -77,16 +77,17 @@ class HostFold final : public StagedProcedure {
                                           const RunOptions& options) const override {
     const std::vector<float> factors = factors_of(*inputs[0], options.host);
     const std::vector<float> partial = partial_products(factors);
-    const double exact = exact_at(download(*inputs[0], options.host), fold_.read);
     std::vector<Stage> stages;
     const auto add = [&](CauseKind kind, double value, std::string reason) {
       stages.push_back({kind, Array(fold_.result.shape, Doubles(1, value)), std::move(reason)});
     };
-    if (fold_.read != fold_.meant) add(CauseKind::formula, exact, misreading_reason());
+    if (fold_.read != fold_.meant) {
+      add(CauseKind::formula, exact_at(download(*inputs[0], options.host), fold_.read), misreading_reason());
+    }
     if (const std::string reason = range_reason(factors, partial); !reason.empty()) {
       add(CauseKind::range, partial.back(), reason);
     } else {
-      add(CauseKind::pack_rounding, partial.back(), rounding_reason(factors, partial, exact));
+      add(CauseKind::pack_rounding, partial.back(), rounding_reason(factors, partial));
     }
     if (fold_.result.dtype != fold_.accumulator) {
       add(CauseKind::pack_rounding, finished(partial.back()),
@@ -138,16 +139,15 @@ class HostFold final : public StagedProcedure {
         found, fold_.meant.size(), fold_.read.size() - found);
   }
 
-  [[nodiscard]] std::string rounding_reason(const std::vector<float>& factors, const std::vector<float>& partial,
-                                            double exact) const {
+  [[nodiscard]] std::string rounding_reason(const std::vector<float>& factors,
+                                            const std::vector<float>& partial) const {
     Drift drift;
     for (size_t i = 0; i < factors.size(); ++i) drift.add(partial[i], factors[i], partial[i + 1]);
     std::string text = fmt::format("The host multiplies the last {} values in order, {}.{}", factors.size(),
                                    rounding_text(), drift.text(1));
     if (fold_.accumulator == DType::float32) return text;
     const float wide = std::accumulate(factors.begin(), factors.end(), 1.0F, std::multiplies());
-    return text + fmt::format(" It gives {:.6g} for {:.6g}; accumulated in float32 it would give {:.6g}.",
-                              partial.back(), exact, finished(wide));
+    return text + fmt::format(" Accumulated in float32, the same values would give {:.6g}.", finished(wide));
   }
 
   /// Empty if every partial product stays in the normal range.

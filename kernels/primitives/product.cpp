@@ -65,7 +65,7 @@ class MultiplyAlong final : public StagedProcedure {
   [[nodiscard]] std::vector<Stage> stages(std::span<const Tensor* const> inputs,
                                           const RunOptions& options) const override {
     const Words factors = permuted(*inputs[0], options.host);
-    const ChainView view{reduction_.result, [this](size_t i) { return column(i); }, "index"};
+    const ChainView view{reduction_.result, [this](size_t i) { return column(i); }};
     return chain_stages(chain_, {factors, width_}, view, options.host);
   }
 
@@ -130,7 +130,7 @@ class MultiplyTiles final : public StagedProcedure {
                                           const RunOptions& options) const override {
     Words filled;
     const Factors factors = tiles_of(*inputs[0], filled, options.host);
-    const ChainView view{one_tile, [](size_t i) { return word_position(one_tile, Layout::tiled, i); }, "tile"};
+    const ChainView view{one_tile, [](size_t i) { return word_position(one_tile, Layout::tiled, i); }, true};
     std::vector<Stage> stages = chain_stages(chain_, factors, view, options.host);
     if (auto padding = padding_stage(*inputs[0], factors, options.host)) stages.insert(stages.begin(), *padding);
     return stages;

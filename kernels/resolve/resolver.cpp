@@ -179,8 +179,15 @@ Value Resolver::primitive(const Primitive& primitive, const Call& call, Frame& c
     fail_call(call, fmt::format("'{}' takes {} tensors, not {}", call.name, primitive.operands, inputs.size()));
   }
   PrimitiveNode made = primitive.make(request);
-  return tensor_value(add_node({next_site(caller, call.name), std::move(inputs), made.type, made.procedure},
-                               {NodeInfo::Role::procedure, call.name, call.text, std::move(made.meaning)}));
+  const std::string site = next_site(caller, call.name);
+  const bool rounded = contains(settings_.rounded, call.name) || contains(settings_.rounded, site);
+  if (rounded) {
+    made.procedure = make_stand_in(made.meaning, made.type);
+    op_.provenance.push_back({call.name, "", "correctly rounded stand-in"});
+  }
+  const NodeInfo::Role role = rounded ? NodeInfo::Role::stand_in : NodeInfo::Role::procedure;
+  return tensor_value(add_node({site, std::move(inputs), made.type, made.procedure},
+                               {role, call.name, call.text, std::move(made.meaning)}));
 }
 
 void Resolver::note(const Frame& frame, const std::string& text) {

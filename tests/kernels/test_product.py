@@ -178,6 +178,13 @@ def test_explain_names_the_stage(prod, values, options, kind, words):
     assert any(phrase in cause["message"] for phrase in words.split("|"))
 
 
+def test_a_correctly_rounded_fold_is_a_remedy(prod):
+    remedies = prod([1.4296875, 1.7265625, 1.6796875], "--release", "2025-06", command="explain")["remedies"]
+    assert {"--fp32-dest", "host_fold correctly rounded"} <= {
+        remedy["change"] for remedy in remedies if remedy["passed"]
+    }
+
+
 def test_the_current_release_overwrites_the_padding(prod):
     assert prod([2, 3], "--param", "padding=0")[0] == 6
     assert prod([2, 3], op="prod(mul(x, 2))")[0] == 24

@@ -129,7 +129,7 @@ def with_echo():
 @pytest.mark.parametrize(
     ("samples", "kind", "words"),
     [
-        (copied(np.s_[..., 3:, 20], np.s_[..., :-3, 7]), "shifted-lanes", "Lane 20 follows lane 7 3 draws later"),
+        (copied(np.s_[..., 3:, 20], np.s_[..., :-3, 7]), "shifted-lanes", "Lane 20 follows 3 draws behind lane 7"),
         (copied(np.s_[..., 9], np.s_[..., 4]), "repeated-lanes", "Lane 9 follows lane 4"),
         (copied(np.s_[:, 1::2], np.s_[:, ::2]), "repeated-tiles", "tiles 1 apart"),
         (copied(np.s_[6], np.s_[2]), "repeated-cores", "Cores 2 and 6"),

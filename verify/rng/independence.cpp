@@ -15,6 +15,9 @@ namespace {
 /// How far apart, in draws or in tiles, copies are looked for.
 constexpr int reach = 4;
 
+/// A correlation above this is taken for a copy.
+constexpr double copy_correlation = 0.9;
+
 /// How many later cores each core is compared with.
 constexpr size_t core_reach = 128;
 
@@ -157,12 +160,14 @@ class Independence {
   static RngCause lanes_cause(const Comparison& c, double correlation) {
     const size_t leader = c.lag < 0 ? c.b : c.a;
     const size_t follower = c.lag < 0 ? c.a : c.b;
-    const std::string delay = c.lag == 0 ? "" : fmt::format(" {} draws later", std::abs(c.lag));
+    const std::string delay = c.lag == 0 ? "" : fmt::format(" {} draws behind", std::abs(c.lag));
     const std::string seen =
-        fmt::format("Lane {} follows lane {}{}, with correlation {:.2f}", follower, leader, delay, correlation);
-    if (correlation < 0.25) return {"correlated-lanes", seen + "."};
-    if (c.lag == 0) return {"repeated-lanes", seen + ": lanes share their draws."};
-    return {"shifted-lanes", seen + ": the lanes are shifted copies of one stream."};
+        fmt::format("Lane {} follows{} lane {}, with correlation {:.2f}", follower, delay, leader, correlation);
+    // A mask hides part of each draw, so a copy shows less clearly; but nothing else peaks at an offset.
+    if (c.lag != 0 && correlation > 0.25)
+      return {"shifted-lanes", seen + ": the lanes are shifted copies of one stream."};
+    if (correlation > copy_correlation) return {"repeated-lanes", seen + ": they share their draws."};
+    return {"correlated-lanes", seen + "."};
   }
 
   [[nodiscard]] RngTest draws_test(const std::vector<Stream>& lanes) const {
@@ -195,7 +200,7 @@ class Independence {
     }
     return judge("tiles", all, "no core has two tiles", [](const Comparison& c, double correlation) {
       const std::string seen = fmt::format("On one core, tiles {} apart have correlation {:.2f}", c.lag, correlation);
-      if (correlation < 0.25) return RngCause{"correlated-tiles", seen + "."};
+      if (correlation < copy_correlation) return RngCause{"correlated-tiles", seen + "."};
       return RngCause{"repeated-tiles", seen + ": the generator starts over, as when it is seeded for each tile."};
     });
   }
@@ -236,7 +241,8 @@ class Independence {
     compare(cores, all);
     return judge("cores", all, "fewer than two cores have a tile", [](const Comparison& c, double correlation) {
       const std::string seen = fmt::format("Cores {} and {} have correlation {:.2f}", c.a, c.b, correlation);
-      if (correlation < 0.25) return RngCause{"correlated-cores", seen + ": their seeds are too much alike."};
+      if (correlation < copy_correlation)
+        return RngCause{"correlated-cores", seen + ": their seeds are too much alike."};
       return RngCause{"repeated-cores", seen + ": they draw the same numbers, as when they have the same seed."};
     });
   }
