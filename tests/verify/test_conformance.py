@@ -2,6 +2,8 @@
 
 import json
 import lzma
+import os
+import subprocess
 from pathlib import Path
 
 import pytest
@@ -43,3 +45,15 @@ def test_vectors_match_bit_for_bit(sfpusim, data, tmp_path, name, target):
 
     wrong = [want.get("name", want) for want, got in zip(expected, answers, strict=True) if want != got]
     assert not wrong, f"{len(wrong)} lines differ, among them {wrong[:20]}"
+
+
+@pytest.mark.parametrize("target", CPU_FLAGS)
+def test_vector_datapath_is_the_scalar_one(build, target):
+    if not host_has(target):
+        pytest.skip(f"this host has no {target}")
+    environment = {**os.environ, "SFPUSIM_SIMD": target}
+    done = subprocess.run(
+        [build / "tests" / "sim_tests", "[datapath]"], env=environment, capture_output=True, text=True, check=False
+    )
+    assert done.returncode == 0, done.stdout
+    assert "All tests passed" in done.stdout
