@@ -22,9 +22,9 @@ struct ChipCosts {
 
 constexpr ChipCosts chip_costs(Arch arch) {
   constexpr std::array<ChipCosts, all_archs.size()> costs{{
-      {64, 64, 8, 20, 16, 23, 32},
-      {64, 64, 8, 8, 8, 23, 32},
-      {64, 64, 8, 8, 8, 10, 32},
+      {64, 64, 8, 20, 16, 23, 24},
+      {64, 64, 8, 8, 8, 23, 24},
+      {64, 64, 8, 8, 8, 10, 24},
   }};
   return costs.at(static_cast<size_t>(arch));
 }

@@ -66,6 +66,7 @@ Command exec_command();
 Command verify_command();
 Command trace_record_command();
 Command trace_replay_command();
+Command cycles_command();
 
 /// A number, or arithmetic such as 1/3 or 2**-8. The error names `what`.
 double parse_number(const std::string& text, const std::string& what);

@@ -69,7 +69,7 @@ Timing launch_timing(const Launch& launch, std::span<const PassTimeline> timelin
     timing.math += fpu_step_cycles(launch, step);
   }
   for (const PassTimeline& pass : timelines) {
-    timing.init += feed(pass.init, launch.arch).cycles;
+    (pass.init_every_tile ? timing.math : timing.init) += feed(pass.init, launch.arch).cycles;
     timing.math += feed(pass.tile, launch.arch).cycles;
     timing.sfpu_instructions += pass.tile.sfpu_instructions;
   }

@@ -37,9 +37,9 @@ void narrow(In in, Out out, uint32_t kept, uint32_t kept_if_tiny) {
   }
 }
 
-void add_zero(In in, Out out) {
+void add_zero(In in, Out out, uint32_t kept) {
   for (size_t i = 0; i < out.size(); i += hn::Lanes(ints)) {
-    store(without_nan(flushed(masked(load(&in[i]), tf32_mask))), &out[i]);
+    store(without_nan(flushed(masked(load(&in[i]), kept))), &out[i]);
   }
 }
 
@@ -107,7 +107,7 @@ void unpack_lanes(const Unpacking& how, std::span<const uint32_t> in, std::span<
   if (how.path == UnpackPath::to_dest || is_integer(how.dtype)) {
     datapath::copy(in, out);
   } else if (how.path == UnpackPath::elwadd) {
-    datapath::add_zero(in, out);
+    datapath::add_zero(in, out, how.fp32_dest ? tf32_mask : bf16_mask);
   } else if (how.dtype == DType::float32 && !how.fp32_dest) {
     datapath::narrow(in, out, bf16_mask, flushes ? 0 : sign_mask);
   } else {

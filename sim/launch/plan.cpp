@@ -151,9 +151,15 @@ std::vector<bool> inputs_read(const Launch& launch) {
 }  // namespace
 
 Unpacking operand_unpacking(const Launch& launch, Source source) {
-  const DType held = launch.fp32_dest ? DType::float32 : DType::bfloat16;
-  const DType dtype = source.kind == Source::Kind::input ? launch.inputs[source.index] : held;
-  return {dtype, UnpackPath::src, launch.fp32_dest, launch.keep_denormals};
+  Unpacking how{DType::bfloat16, UnpackPath::src, launch.fp32_dest, launch.keep_denormals};
+  if (source.kind == Source::Kind::input) {
+    how.dtype = launch.inputs[source.index];
+  } else if (launch.fp32_dest) {
+    // MOVD2A and MOVD2B cut a value to the format that SrcA is set up for, which is TF32 only for a float32 input.
+    how.dtype = DType::float32;
+    how.fp32_dest = std::ranges::count(launch.inputs, DType::float32) != 0;
+  }
+  return how;
 }
 
 LaunchPlan plan_launch(Launch launch, const Experiment& experiment) {

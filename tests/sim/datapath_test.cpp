@@ -152,6 +152,7 @@ TEST_CASE("the vector unpacker is the scalar one", "[datapath]") {
                                                                  {dtype, UnpackPath::src, true},
                                                                  {dtype, UnpackPath::mova2d, false},
                                                                  {dtype, UnpackPath::mova2d, false, true},
+                                                                 {dtype, UnpackPath::elwadd, false},
                                                                  {dtype, UnpackPath::elwadd, true},
                                                                  {dtype, UnpackPath::to_dest, true}}) {
       CAPTURE(name(dtype), how.path, how.fp32_dest, how.keep_denormals);

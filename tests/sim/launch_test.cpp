@@ -214,6 +214,15 @@ TEST_CASE("fp32 is narrowed on its way through SrcA") {
   CHECK(seen(Kind::add, false) == 1 + 0x1p-7);
 }
 
+TEST_CASE("a 32-bit Dst tile goes back to the FPU in the format of the inputs") {
+  for (const DType dtype : {DType::bfloat16, DType::float32}) {
+    Launch launch{.inputs = {dtype}, .output = DType::float32, .fp32_dest = true};
+    launch.steps = {{Kind::mul}, {Kind::add, 0, dst_tile(0), dst_tile(1)}};
+    const double square = download(run_unary(Executable(launch), constant(1 + 0x1p-4, dtype)))[0];
+    CHECK(square == 1 + 0x1p-3 + (dtype == DType::float32 ? 0x1p-8 : 0));
+  }
+}
+
 TEST_CASE("an observer sees each phase of a multiply") {
   const Executable executable(
       {.inputs = {DType::bfloat16, DType::bfloat16}, .steps = {{Kind::mul, 0, input(0), input(1)}}});
