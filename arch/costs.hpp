@@ -17,14 +17,15 @@ struct ChipCosts {
   int add;             ///< Or subtract.
   int multiply_phase;  ///< For each phase of the fidelity.
   int handover;        ///< The math thread takes Dst, and gives it to the packer.
+  int face_loop;       ///< The instructions that tt-metal wraps round a kernel to take it over a tile's four faces.
   int queue_depth;     ///< Instructions by which the RISC-V core can run ahead of the SFPU.
 };
 
 constexpr ChipCosts chip_costs(Arch arch) {
   constexpr std::array<ChipCosts, all_archs.size()> costs{{
-      {64, 64, 8, 20, 16, 23, 24},
-      {64, 64, 8, 8, 8, 23, 24},
-      {64, 64, 8, 8, 8, 10, 24},
+      {64, 64, 8, 20, 16, 23, 14, 24},
+      {64, 64, 8, 8, 8, 23, 14, 24},
+      {64, 64, 8, 8, 8, 10, 11, 24},
   }};
   return costs.at(static_cast<size_t>(arch));
 }

@@ -35,7 +35,7 @@ std::string math_text(const MathCycles& math) {
                                      {math.issue, "issue"},
                                      {math.stalls, "stalls"},
                                      {math.starved, "RISC-V"},
-                                     {math.handover, "handover"}}) {
+                                     {math.overhead, "overhead"}}) {
     if (cycles != 0) parts.push_back(fmt::format("{} {}", whole(cycles), what));
   }
   return join(parts, " + ");
@@ -101,7 +101,7 @@ Json launch_json(const LaunchCycles& launch) {
             {"issue", launch.math.issue},
             {"stalls", launch.math.stalls},
             {"riscv_wait", launch.math.starved},
-            {"handover", launch.math.handover}}},
+            {"overhead", launch.math.overhead}}},
           {"listings", std::move(listings)}};
 }
 

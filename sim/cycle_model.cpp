@@ -4,6 +4,7 @@
 
 #include "arch/conversion.hpp"
 #include "arch/costs.hpp"
+#include "arch/isa.hpp"
 
 namespace sfpusim {
 namespace {
@@ -46,6 +47,12 @@ FedTimeline feed(const Timeline& timeline, Arch arch) {
   return fed;
 }
 
+int missing_face_loop(const Timeline& tile, Arch arch) {
+  // The loop always begins by waiting for the FPU.
+  const auto waits = [](const Issue& issue) { return opcode_of(issue.word) == Opcode::stallwait; };
+  return std::ranges::any_of(tile.issues, waits) ? 0 : chip_costs(arch).face_loop;
+}
+
 int fpu_step_cycles(const Launch& launch, const LaunchStep& step) {
   const ChipCosts costs = chip_costs(launch.arch);
   const auto move_back = [&](Source source) { return source.kind == Source::Kind::dst ? costs.move : 0; };
@@ -70,7 +77,7 @@ Timing launch_timing(const Launch& launch, std::span<const PassTimeline> timelin
   }
   for (const PassTimeline& pass : timelines) {
     (pass.init_every_tile ? timing.math : timing.init) += feed(pass.init, launch.arch).cycles;
-    timing.math += feed(pass.tile, launch.arch).cycles;
+    timing.math += feed(pass.tile, launch.arch).cycles + missing_face_loop(pass.tile, launch.arch);
     timing.sfpu_instructions += pass.tile.sfpu_instructions;
   }
   timing.pack = static_cast<double>(tile_bytes(launch.output)) / costs.pack_bytes_per_cycle;

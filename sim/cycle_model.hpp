@@ -19,6 +19,9 @@ struct FedTimeline {
 
 FedTimeline feed(const Timeline& timeline, Arch arch);
 
+/// What the face loop adds to a tile's stream. A compiled kernel has the loop in it, and assembly usually does not.
+int missing_face_loop(const Timeline& tile, Arch arch);
+
 /// The math thread's cycles for a copy or an FPU step.
 int fpu_step_cycles(const Launch& launch, const LaunchStep& step);
 

@@ -32,7 +32,7 @@ std::vector<ListedIssue> list_issues(const Program& program, const Timeline& tim
 void add_steps(const Executable& executable, LaunchCycles& cycles) {
   const Launch& launch = executable.launch();
   MathCycles& math = cycles.math;
-  math.handover = chip_costs(launch.arch).handover;
+  math.overhead = chip_costs(launch.arch).handover;
   for (const LaunchStep& step : launch.steps) {
     if (step.kind != LaunchStep::Kind::sfpu) {
       math.fpu += fpu_step_cycles(launch, step);
@@ -42,6 +42,7 @@ void add_steps(const Executable& executable, LaunchCycles& cycles) {
     const Timeline& timeline = pass.tile;
     if (pass.init_every_tile) math.init += feed(pass.init, launch.arch).cycles;
     cycles.kernels.push_back({step.program, list_issues(*step.program, timeline, executable.diagnostics())});
+    math.overhead += missing_face_loop(timeline, launch.arch);
     math.issue += static_cast<double>(timeline.issues.size());
     math.stalls += static_cast<double>(timeline.cycles - timeline.issues.size());
     for (const ListedIssue& issue : cycles.kernels.back().listing) math.starved += issue.starved;

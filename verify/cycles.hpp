@@ -35,7 +35,7 @@ struct MathCycles {
   double issue = 0;
   double stalls = 0;
   double starved = 0;
-  double handover = 0;
+  double overhead = 0;  ///< Handing Dst over, and the face loop of kernels that lack one.
 };
 
 struct LaunchCycles {
