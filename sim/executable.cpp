@@ -82,7 +82,7 @@ Words run_once_and_repeat(const LaunchPlan& plan, Inputs inputs, size_t tiles, c
 /// A pointwise function of one bfloat16 has 65,536 results. A raw launch is left out: it is how the engine is measured.
 bool worth_tabulating(const LaunchPlan& plan, const Tensor& input, size_t tiles) {
   return input.dtype == DType::bfloat16 && !is_block_float(plan.result_dtype) && !plan.launch.raw &&
-         !plan.workload.passes.empty() && tiles >= 3 * bf16_tiles;
+         tiles >= 3 * bf16_tiles;
 }
 
 Words run_by_table(const LaunchPlan& plan, Inputs inputs, size_t varying, const Host& host) {

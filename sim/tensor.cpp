@@ -192,6 +192,9 @@ Tensor upload(const Array& values, DType dtype, Layout layout, double pad, const
   const auto read = [&](size_t index, size_t length, uint32_t* to) {
     if (direct) {
       copy_run(words + index, length, to);
+    } else if (values.element() == Element::float64 && !is_integer(dtype)) {
+      const std::span<const double> numbers = values.doubles().subspan(index, length);
+      std::ranges::transform(numbers, to, [](double value) { return word_for(value, DType::float32); });
     } else {
       read_converted(values, dtype, index, {to, length});
     }

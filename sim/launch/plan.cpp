@@ -138,6 +138,12 @@ std::vector<std::vector<TileAction>> make_stages(const Launch& launch, int dst_t
   return stages;
 }
 
+/// The FPU never makes what the packer would mend: a denormal, -0 or, where it matters, a NaN.
+bool pack_changes_nothing(const Launch& launch) {
+  if (launch.steps.empty() || launch.fp32_dest || launch.output != DType::bfloat16) return false;
+  return uses_fpu(launch.steps.back()) && launch.steps.back().dst == launch.packed_tile;
+}
+
 std::vector<bool> inputs_read(const Launch& launch) {
   std::vector<bool> read(launch.inputs.size(), false);
   for (const LaunchStep& step : launch.steps) {
@@ -174,7 +180,7 @@ LaunchPlan plan_launch(Launch launch, const Experiment& experiment) {
   plan.reads_input = inputs_read(launch);
   plan.fpu = {launch.arch, launch.fp32_dest, launch.fidelity};
   plan.packing = packing_for(launch.arch, launch.output, launch.fp32_dest, launch.precise_pack);
-  plan.packs = !launch.raw && !experiment.skip_pack;
+  plan.packs = !launch.raw && !experiment.skip_pack && !pack_changes_nothing(launch);
   plan.result_dtype = experiment.skip_pack && !is_integer(launch.output) ? DType::float32 : launch.output;
   plan.launch = std::move(launch);
   return plan;

@@ -1,6 +1,8 @@
 #include <algorithm>
 #include <cmath>
 
+#include "arch/conversion.hpp"
+#include "arch/fpu.hpp"
 #include "sim/assembler.hpp"
 #include "sim/executable.hpp"
 #include "tests/support/catch.hpp"
@@ -145,6 +147,24 @@ TEST_CASE("a pointwise launch gives one answer at every size") {
   const Tensor nines = executable.run(std::array{&scalar}, {70, 70}, Layout::tiled, 2);
   CHECK(holds(download(nines), [](size_t) { return 9; }));
   CHECK_FALSE(Executable(unary(DType::bfloat8_b, square())).pointwise());
+}
+
+TEST_CASE("an FPU launch with a scalar is the scalar definition, on every bfloat16 and at every size") {
+  const Tensor scalar = constant(-1.7, DType::bfloat16, Layout::repeated);
+  for (const Arch arch : {Arch::grayskull, Arch::wormhole}) {
+    const Executable product(
+        {.arch = arch, .inputs = {DType::bfloat16, DType::bfloat16}, .steps = {{Kind::mul, 0, input(0), input(1)}}});
+    for (const size_t size : {1 << 16, 3 << 16}) {
+      Tensor x{{size}, DType::bfloat16, Layout::flat, Words(size)};
+      Words expected(size);
+      for (size_t i = 0; i < size; ++i) {
+        x.words[i] = static_cast<uint32_t>(i * 40503 << 16);
+        expected[i] = pack_intermediate(fpu(FpuOp::mul, x.words[i], scalar.words[0], {arch}), {arch});
+      }
+      const std::array<const Tensor*, 2> inputs{&x, &scalar};
+      CHECK(std::ranges::equal(product.run(inputs, x.shape, x.layout, 1).words, expected));
+    }
+  }
 }
 
 TEST_CASE("steps chain over Dst tiles") {
