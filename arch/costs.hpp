@@ -19,13 +19,14 @@ struct ChipCosts {
   int handover;        ///< The math thread takes Dst, and gives it to the packer.
   int face_loop;       ///< The instructions that tt-metal wraps round a kernel to take it over a tile's four faces.
   int queue_depth;     ///< Instructions by which the RISC-V core can run ahead of the SFPU.
+  int push_width;      ///< Adjacent instructions that it can push in one cycle.
 };
 
 constexpr ChipCosts chip_costs(Arch arch) {
   constexpr std::array<ChipCosts, all_archs.size()> costs{{
-      {64, 64, 8, 20, 16, 23, 14, 24},
-      {64, 64, 8, 8, 8, 23, 14, 24},
-      {64, 64, 8, 8, 8, 10, 11, 24},
+      {64, 64, 8, 20, 16, 23, 14, 24, 1},
+      {64, 64, 8, 8, 8, 23, 14, 24, 1},
+      {64, 64, 8, 8, 8, 10, 11, 24, 4},
   }};
   return costs.at(static_cast<size_t>(arch));
 }

@@ -20,30 +20,46 @@ int unpacked_bytes(const Launch& launch, const LaunchStep& step) {
   return bytes(step.a) + (is_copy(step) ? 0 : bytes(step.b));
 }
 
+/// Between the RISC-V core and the replay expander.
+class InstructionQueue {
+ public:
+  explicit InstructionQueue(const ChipCosts& costs) : depth_(costs.queue_depth), width_(costs.push_width) {}
+
+  /// Takes the next word, which is pushed `gap` cycles after the last. Returns how long after `wanted` it arrives.
+  uint32_t take(uint32_t wanted, uint32_t gap) {
+    const uint32_t room = taken_.size() < depth_ ? 0 : taken_[taken_.size() - depth_];
+    const bool joins = gap == 0 && together_ < width_;
+    const uint32_t next = taken_.empty() ? gap : last_push_ + gap + (joins ? 0 : 1);
+    const uint32_t pushed = std::max(next, room);
+    together_ = pushed == last_push_ ? together_ + 1 : 1;
+    last_push_ = pushed;
+    taken_.push_back(std::max(pushed, wanted));
+    return taken_.back() - wanted;
+  }
+
+ private:
+  size_t depth_;
+  int width_;
+  std::vector<uint32_t> taken_;  ///< When each word left.
+  uint32_t last_push_ = 0;
+  int together_ = 0;  ///< Words pushed on that cycle.
+};
+
 }  // namespace
 
 FedTimeline feed(const Timeline& timeline, Arch arch) {
-  const auto depth = static_cast<size_t>(chip_costs(arch).queue_depth);
-  FedTimeline fed;
-  fed.starved.reserve(timeline.issues.size());
-  std::vector<uint32_t> taken;  // When each pushed word left the queue.
-  uint32_t next_push = 0;
+  InstructionQueue queue(chip_costs(arch));
+  FedTimeline fed{.cycles = timeline.cycles};
   uint32_t delay = 0;
   const Issue* previous = nullptr;
   for (const Issue& issue : timeline.issues) {
-    uint32_t starved = 0;
-    if (previous == nullptr || issue.step != previous->step) {
-      const uint32_t room = taken.size() < depth ? 0 : taken[taken.size() - depth];
-      const uint32_t pushed = std::max(next_push + issue.gap, room);
-      starved = pushed - std::min(pushed, issue.cycle + delay);
-      delay += starved;
-      taken.push_back(issue.cycle + delay);
-      next_push = pushed + 1;
-    }
-    fed.starved.push_back(starved);
+    // All that a REPLAY issues comes of one push.
+    const bool pushed = previous == nullptr || issue.step != previous->step;
+    fed.starved.push_back(pushed ? queue.take(issue.cycle + delay, issue.gap) : 0);
+    delay += fed.starved.back();
     previous = &issue;
   }
-  fed.cycles = timeline.cycles + delay;
+  fed.cycles += delay;
   return fed;
 }
 

@@ -78,6 +78,14 @@ def test_riscv_work_takes_issue_slots_unless_a_replay_covers_it(cycles):
     assert parts(replayed)["riscv_wait"] == 3
 
 
+def test_blackhole_pushes_four_words_at_once_and_so_hides_its_loops(cycles):
+    def waits(gap):
+        return parts(cycles(f".gap {gap}", LOAD, "SFPABS L0, L0, 1", STORE, NEXT, arch="blackhole"))["riscv_wait"]
+
+    assert waits(3) == 3
+    assert waits(5) == 5 + 2 * 31
+
+
 @pytest.mark.parametrize(
     ("arch", "fidelity", "expected"),
     [("wormhole", "lofi", 8), ("wormhole", "hifi4", 32), ("blackhole", "hifi3", 24), ("grayskull", "hifi2", 32)],
