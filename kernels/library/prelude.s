@@ -30,6 +30,7 @@
 # What SFPLOAD and SFPSTORE take Dst to hold. By default it is a float of Dst's width.
 .set INT32, 4
 .set UINT16, 6
+.set SIGN_MAGNITUDE, 12             # on Wormhole, turns that form into two's complement or back; -2^31 becomes 0
 
 # Grayskull has no interlock, and its compiler pads every result whether or not the next instruction reads it.
 .macro pad cycles=2

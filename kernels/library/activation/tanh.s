@@ -37,11 +37,19 @@
     SFPADD   L4, ONE, L1, ONE, 0                        # t + 1
 
     SFPIADD  L6, L6, -61, IMM
-        word     L3, 0xfef30000
-        SFPMOV   L5, L4, 0
-        SFPIADD  L5, L3, 0, SUBTRACT | NO_FLAG          # near -1 / (t + 1)
-        SFPMAD   L3, L4, L5, ONE, 0         ; wait
-        SFPMAD   L3, L3, L3, L3, 0
+        # L5 starts near 1 / (t + 1), and L3 is its relative correction.
+        .if blackhole
+            SFPARECIP L5, L4, 0
+            SFPMOV   L4, L4, NEGATE
+            SFPMAD   L3, L4, L5, ONE, 0
+        .else
+            word     L3, 0x7ef30000
+            SFPMOV   L5, L4, 0
+            SFPIADD  L5, L3, 0, SUBTRACT | NO_FLAG
+            SFPMOV   L4, L4, NEGATE
+            SFPMAD   L3, L4, L5, ONE, 0     ; wait
+            SFPMAD   L3, L3, L3, L3, 0
+        .endif
         SFPMOV   L2, L0, 0                              # below 2^-12, tanh x rounds to x
         SFPMAD   L5, L5, L3, L5, 0
         SFPEXEXP L6, L0, 0

@@ -10,7 +10,7 @@
 .endm
 
 .rept VECTORS
-    load     L0, 0, where(integer, INT32, 0)
+    load     L0, 0, where(integer, where(wormhole, SIGN_MAGNITUDE, INT32), 0)
     answer   positive
     .if negative != positive
         if_negative L0

@@ -2,12 +2,16 @@
 .include "builtin:prelude.s"
 
 .rept VECTORS
-    load     L0, 0, where(dtype == uint16, UINT16, INT32)
-    .if dtype == int32
+    .if dtype == int32 && wormhole
+        load     L0, 0, SIGN_MAGNITUDE
+        SFPCAST  L1, L0, 0
+    .elif dtype == int32
+        load     L0, 0, INT32
         SFPABS   L1, L0, 0
         SFPSETSGN L0, L1, 0, 0
         SFPCAST  L1, L0, 0
     .else
+        load     L0, 0, where(dtype == uint16, UINT16, INT32)
         SFPSETSGN L1, L0, 0, IMM
         SFPCAST  L1, L1, 0
     .endif

@@ -4,6 +4,7 @@
 .include "builtin:recip/linear_seed.inc"
 
 .set QUADRATIC, L8                          # built in: 0.8373, or 0.8369 on Grayskull
+.set LINEAR, where(grayskull, 0.86328125, 0.859375)
 
 .init
     linear_seed_constants
@@ -14,8 +15,8 @@
     SFPEXEXP L1, L0, FLAG_NEGATIVE | INVERT_FLAG ; pad 3
         SFPSETEXP L0, L0, 126, IMM          ; pad
     end_if
-    constant L2, where(grayskull, 0.86328125, 0.859375)
-    SFPMAD   L2, L0, QUADRATIC, L2, 0       ; wait
+    SFPMUL   L2, L0, QUADRATIC, ZERO, 0     ; wait
+    SFPADDI  L2, bf16(LINEAR), 0            ; wait
     SFPMAD   L0, L0, L2, ONE, 0             ; pad
     if_not_negative L1
         SFPMUL   L0, L0, L0, ZERO, 0        ; pad

@@ -39,7 +39,11 @@
     constant L5, inf
     SFPMOV   L6, L0, 0
     SFPIADD  L6, L5, 0, SUBTRACT | NO_FLAG              # swaps 0 and infinity
-    if_not_zero L6
+    .if inverse
+        if_not_zero L6
+    .else
+        if_positive L6
+    .endif
     if_not_zero L0
         .if approx
             SFPMUL   estimate, estimate, L3, ZERO, 0

@@ -24,12 +24,8 @@
     constant L3, 1.5
     .rept steps
         SFPMUL   L2, L0, L1, ZERO, 0        ; wait
-        .if blackhole
-            SFPMAD   L2, L2, L1, L3, NEGATE ; wait
-        .else
-            SFPMUL   L2, L2, L1, ZERO, 0    ; wait
-            SFPMAD   L2, L2, MINUS_ONE, L3, 0 ; wait
-        .endif
+        SFPMUL   L2, L2, L1, ZERO, 0        ; wait
+        SFPMAD   L2, L2, MINUS_ONE, L3, 0   ; wait
         SFPMUL   L1, L1, L2, ZERO, 0        ; wait
     .endr
 

@@ -28,9 +28,9 @@
             constant L3, -0.5
             SFPMUL   L3, L0, L3, ZERO, 0
             .rept 2
-                SFPMUL   L2, L1, L1, ZERO, 0
-                constant L4, 1.5
-                SFPMAD   L2, L2, L3, L4, 0              ; wait
+                SFPMUL   L2, L1, L1, ZERO, 0            ; wait
+                SFPMUL   L2, L2, L3, ZERO, 0            ; wait
+                SFPADDI  L2, bf16(1.5), 0               ; wait
                 SFPMUL   L1, L2, L1, ZERO, 0            ; wait
             .endr
             if_not_zero L0
