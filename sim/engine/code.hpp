@@ -62,7 +62,7 @@ struct Operation {
   Primitive primitive = Primitive::copy;
   uint32_t imm = 0;
   int32_t out = 0;
-  std::array<int32_t, 3> in{};
+  std::array<int32_t, 4> in{};  ///< a, b, c and, for the two fast MADs, the condition under which a result is wanted.
 };
 
 /// What an observer is told about one write, or about an instruction that writes nothing.
@@ -111,7 +111,7 @@ struct Memory {
 void execute(std::span<const Operation> operations, const Memory& memory);
 
 /// One primitive on constants.
-uint32_t evaluate(Primitive primitive, uint32_t imm, const std::array<uint32_t, 3>& inputs, Arch arch);
+uint32_t evaluate(Primitive primitive, uint32_t imm, const std::array<uint32_t, 4>& inputs, Arch arch);
 
 /// Each four rows of Dst are two vectors: the even columns, then the odd. `slots` is one core's part of the first.
 void split_columns(std::span<const uint32_t> words, uint32_t mask, uint32_t* slots, size_t slot_lanes);

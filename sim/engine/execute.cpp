@@ -96,9 +96,12 @@ HWY_NOINLINE void estimate(const Operands x) {
 
 template <Arch arch>
 HWY_INLINE void multiply_add(const Operation& operation, const Operands& x) {
-  if (operation.primitive == Primitive::mad_float) return mad_float<arch>(x);
-  if (operation.primitive == Primitive::mad_unfused) return mad_unfused<arch>(x, operation.imm);
-  mad_in_integers<arch>(x);
+  if (operation.primitive == Primitive::mad) return mad_in_integers<arch>(x);
+  const bool predicated = operation.in[3] >= 0;
+  if (operation.primitive == Primitive::mad_float) {
+    return predicated ? mad_float<arch, true>(x) : mad_float<arch, false>(x);
+  }
+  return predicated ? mad_unfused<arch, true>(x, operation.imm) : mad_unfused<arch, false>(x, operation.imm);
 }
 
 HWY_INLINE void apply(const Operation& operation, const Memory& memory) {
@@ -197,10 +200,10 @@ void execute(std::span<const Operation> operations, const Memory& memory) {
   HWY_DYNAMIC_DISPATCH(apply_all)(operations, memory);
 }
 
-uint32_t evaluate(Primitive primitive, uint32_t imm, const std::array<uint32_t, 3>& inputs, Arch arch) {
-  std::array<uint32_t, 3 * block_lanes> slots{};
+uint32_t evaluate(Primitive primitive, uint32_t imm, const std::array<uint32_t, 4>& inputs, Arch arch) {
+  std::array<uint32_t, 4 * block_lanes> slots{};
   for (size_t i = 0; i < inputs.size(); ++i) std::fill_n(&slots[i * block_lanes], block_lanes, inputs[i]);
-  const Operation operation{primitive, imm, 0, {0, 1, 2}};
+  const Operation operation{primitive, imm, 0, {0, 1, 2, 3}};
   execute({&operation, 1}, {slots.data(), block_lanes, block_lanes, nullptr, arch});
   return slots[0];
 }

@@ -35,11 +35,17 @@ HWY_INLINE V aligned(V term, V places, V signs) {
   return hn::IfNegativeThenElse(signs, minus(all(0), jammed), jammed);
 }
 
+/// A sum's magnitude. Wormhole loses bit 1 of it after a carry of two places.
+template <Arch arch>
+HWY_INLINE V size_of(V sum) {
+  const V size = hn::Abs(sum);
+  return arch == Arch::wormhole ? hn::AndNot(keep(right<27>(size), 2), size) : size;
+}
+
 /// Rounds `sum`, which counts units of 2^-26 at the biased exponent `scale`, to fp32.
 template <Arch arch>
 HWY_INLINE V rounded(V sum, V scale) {
-  V size = hn::Abs(sum);
-  if constexpr (arch == Arch::wormhole) size = hn::AndNot(keep(right<27>(size), 2), size);
+  const V size = size_of<arch>(sum);
   const V nearest = bits(hn::ConvertTo(df, size));
   const V rebias = minus(scale, all(127 + 26));
   const V biased = plus(right<23>(nearest), rebias);
@@ -79,10 +85,7 @@ HWY_INLINE V with_specials(V finite, V a, V b, V c, V product_exponent) {
 }
 
 template <Arch arch>
-HWY_NOINLINE void integer_mad(const uint32_t* from_a, const uint32_t* from_b, const uint32_t* from_c, uint32_t* to) {
-  const V a = get(from_a);
-  const V b = get(from_b);
-  const V c = get(from_c);
+HWY_INLINE V integer_mad(V a, V b, V c) {
   const V ea = exponent(a);
   const V eb = exponent(b);
   const V ec = exponent(c);
@@ -99,34 +102,63 @@ HWY_NOINLINE void integer_mad(const uint32_t* from_a, const uint32_t* from_b, co
   if constexpr (arch == Arch::blackhole) {
     result = hn::IfThenElse(equals(hn::Or(product, addend), 0), sign(hn::And(product_signs, c)), result);
   }
-  if (!hn::AllFalse(di, equals(hn::Max(hn::Max(ea, eb), scale), 255))) {
-    result = with_specials<arch>(result, a, b, c, nominal);
-  }
-  put(result, to);
+  const bool all_finite = hn::AllFalse(di, equals(hn::Max(hn::Max(ea, eb), scale), 255));
+  return all_finite ? result : with_specials<arch>(result, a, b, c, nominal);
 }
 
+/// Vectors that are left for `integer_mad`. Doing them together sets up its many constants once.
 template <Arch arch>
-HWY_INLINE void integer_mad(const Operands& x, size_t lane) {
-  integer_mad<arch>(x.a.at(lane), x.b.at(lane), x.c.at(lane), x.out + lane);
-}
+class Leftovers {
+ public:
+  HWY_INLINE void add(const Operands& x, size_t lane) {
+    lanes_[count_++] = static_cast<uint32_t>(lane);
+    if (HWY_UNLIKELY(count_ == lanes_.size())) finish(x);
+  }
+
+  HWY_INLINE void finish(const Operands& x) {
+    if (count_ != 0) compute(x, {lanes_.data(), count_});
+    count_ = 0;
+  }
+
+ private:
+  static HWY_NOINLINE void compute(const Operands x, std::span<const uint32_t> lanes) {
+    for (const size_t i : lanes) put(integer_mad<arch>(get(x.a.at(i)), get(x.b.at(i)), get(x.c.at(i))), x.out + i);
+  }
+
+  std::array<uint32_t, 64> lanes_;
+  size_t count_ = 0;
+};
 
 template <Arch arch>
 HWY_NOINLINE void mad_in_integers(const Operands x) {
-  for (size_t i = 0; i < x.lanes; i += hn::Lanes(di)) integer_mad<arch>(x, i);
+  Leftovers<arch> leftovers;
+  for (size_t i = 0; i < x.lanes; i += hn::Lanes(di)) leftovers.add(x, i);
+  leftovers.finish(x);
+}
+
+/// Whether `holds` in every lane whose result is wanted.
+template <bool predicated, class Mask>
+HWY_INLINE bool wherever_wanted(const Operands& x, size_t lane, Mask holds) {
+  if constexpr (!predicated) return hn::AllTrue(di, holds);
+  return hn::AllFalse(di, hn::AndNot(holds, hn::Lt(get(x.wanted.at(lane)), all(0))));
 }
 
 /// For a product that is exact in fp32, or an addend of zero. Results from `smallest` up, and zero, are IEEE's.
-template <Arch arch>
+/// So are infinities where the product's own range cannot matter, which is where `smallest` is at its lowest.
+template <Arch arch, bool predicated>
 HWY_NOINLINE void mad_unfused(const Operands x, uint32_t smallest) {
+  const uint32_t too_large = smallest <= smallest_normal + 1 ? exponent_mask + 1 : exponent_mask;
+  Leftovers<arch> leftovers;
   for (size_t i = 0; i < x.lanes; i += hn::Lanes(di)) {
     const V result = bits(hn::Add(hn::Mul(real(get(x.a.at(i))), real(get(x.b.at(i)))), real(get(x.c.at(i)))));
     const auto zero = equals(magnitude(result), 0);
-    if (HWY_LIKELY(hn::AllTrue(di, hn::Or(zero, within(magnitude(result), smallest, exponent_mask))))) {
+    if (HWY_LIKELY(wherever_wanted<predicated>(x, i, hn::Or(zero, within(magnitude(result), smallest, too_large))))) {
       put(arch == Arch::wormhole ? hn::IfThenZeroElse(zero, result) : result, x.out + i);
     } else {
-      integer_mad<arch>(x, i);
+      leftovers.add(x, i);
     }
   }
+  leftovers.finish(x);
 }
 
 #if HWY_NATIVE_FMA
@@ -134,13 +166,15 @@ HWY_NOINLINE void mad_unfused(const Operands x, uint32_t smallest) {
 /// Uses the host's fused multiply-add for as long as each result is within a binade of its addend. The addend is then
 /// the larger term or nearly so, and the bits that the adder drops lie below the two that rounding needs.
 /// Returns the first lane that is left to do.
+template <bool predicated>
 HWY_INLINE size_t fused_while_exact(const Operands& x) {
   size_t i = 0;
   for (; i < x.lanes; i += hn::Lanes(di)) {
     const V c = get(x.c.at(i));
     const V result = bits(hn::MulAdd(real(get(x.a.at(i))), real(get(x.b.at(i))), real(c)));
     const auto near = within(minus(result, keep(c, ~fraction_mask)), 1 - (1U << 23), 2U << 23);
-    if (!hn::AllTrue(di, hn::And(near, within(magnitude(c), power_of_two(-90), power_of_two(120))))) break;
+    if (!wherever_wanted<predicated>(x, i, hn::And(near, within(magnitude(c), power_of_two(-90), power_of_two(120)))))
+      break;
     put(result, x.out + i);
   }
   return i;
@@ -149,7 +183,7 @@ HWY_INLINE size_t fused_while_exact(const Operands& x) {
 /// Twice x, jammed to an integer: an odd number exactly where x is not whole.
 HWY_INLINE F doubled_and_jammed(F x) { return hn::Add(hn::Floor(x), hn::Ceil(x)); }
 
-/// The adder's own arithmetic, in floats that count its units. `scale` is the larger term's power of two.
+/// The adder's own arithmetic, with floats to multiply, align and round. `scale` is the larger term's power of two.
 template <Arch arch>
 HWY_INLINE F scaled_mad(F a, F b, F c, V scale) {
   const F to_double_units = real(minus(all(power_of_two(25) + power_of_two(0)), scale));
@@ -158,44 +192,39 @@ HWY_INLINE F scaled_mad(F a, F b, F c, V scale) {
   const F whole = hn::Round(product_high);
   const F rest = hn::MulAdd(hn::MulSub(a, b, product), to_double_units, hn::Sub(product_high, whole));
   const F addend = hn::Mul(c, to_double_units);
+  const F kept_addend = hn::IfThenZeroElse(hn::Lt(hn::Abs(addend), hn::Set(df, 0.5F)), doubled_and_jammed(addend));
 
-  // The exact sum has three parts, all whole numbers. Knuth's two-sum leaves a single rounding.
-  const F first = hn::Add(whole, whole);
-  const F second = hn::IfThenZeroElse(hn::Lt(hn::Abs(addend), hn::Set(df, 0.5F)), doubled_and_jammed(addend));
-  const F high = hn::Add(first, second);
-  const F second_taken = hn::Sub(high, first);
-  const F error = hn::Add(hn::Sub(first, hn::Sub(high, second_taken)), hn::Sub(second, second_taken));
-  const F low = hn::Add(error, doubled_and_jammed(rest));
-  F sum = hn::Add(high, low);
-  if constexpr (arch == Arch::wormhole) {
-    // A carry of two places makes the last place 32 units. The lost bit matters only 18 past one, where it makes a tie.
-    const V excess = hn::Xor(bits(hn::Sub(hn::Sub(sum, high), low)), sign(bits(sum)));
-    sum =
-        hn::Sub(sum, real(hn::IfThenElseZero(equals(excess, bits_of(14)), hn::Or(all(bits_of(16)), sign(bits(sum))))));
-  }
-  return hn::Mul(sum, real(minus(scale, all(26U << 23))));
+  // Beside 1.5 * 2^23, a small whole number can be read from a float's low bits.
+  const V bias = all(bits_of(0x1.8p23F));
+  const V large = minus(plus(left<1>(hn::ConvertTo(di, whole)), hn::ConvertTo(di, kept_addend)), bias);
+  const V sum = plus(large, bits(hn::Add(doubled_and_jammed(rest), real(bias))));
+  const V unit = minus(scale, all(26U << 23));
+  if constexpr (arch == Arch::blackhole) return hn::Mul(hn::ConvertTo(df, sum), real(unit));
+  return hn::Mul(hn::ConvertTo(df, size_of<arch>(sum)), real(hn::Or(unit, sign(sum))));
 }
 
-template <Arch arch>
+template <Arch arch, bool predicated>
 HWY_NOINLINE void mad_float(const Operands x) {
-  for (size_t i = fused_while_exact(x); i < x.lanes; i += hn::Lanes(di)) {
+  Leftovers<arch> leftovers;
+  for (size_t i = fused_while_exact<predicated>(x); i < x.lanes; i += hn::Lanes(di)) {
     const V a = get(x.a.at(i));
     const V b = get(x.b.at(i));
     const V c = get(x.c.at(i));
     // Unsigned, so that the NaN of infinity times zero is the largest whatever its sign.
     const auto product_scale = hn::BitCast(du, hn::Mul(real(keep(a, exponent_mask)), real(keep(b, exponent_mask))));
     const V scale = hn::BitCast(di, hn::Max(product_scale, hn::BitCast(du, keep(c, exponent_mask))));
-    if (HWY_LIKELY(hn::AllTrue(di, within(scale, power_of_two(-70), power_of_two(124))))) {
+    if (HWY_LIKELY(wherever_wanted<predicated>(x, i, within(scale, power_of_two(-70), power_of_two(124))))) {
       put(bits(scaled_mad<arch>(real(a), real(b), real(c), scale)), x.out + i);
     } else {
-      integer_mad<arch>(x, i);
+      leftovers.add(x, i);
     }
   }
+  leftovers.finish(x);
 }
 
 #else
 
-template <Arch arch>
+template <Arch arch, bool predicated>
 HWY_INLINE void mad_float(const Operands& x) {
   mad_in_integers<arch>(x);
 }

@@ -76,6 +76,7 @@ struct Operands {
   Input a;
   Input b;
   Input c;
+  Input wanted;
   uint32_t* out;
   size_t lanes;
 
@@ -83,6 +84,7 @@ struct Operands {
       : a(operation.in[0], memory),
         b(operation.in[1], memory),
         c(operation.in[2], memory),
+        wanted(operation.in[3], memory),
         out(memory.slots + operation.out * memory.slot_lanes),
         lanes(memory.lanes) {}
 };

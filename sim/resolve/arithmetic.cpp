@@ -40,7 +40,7 @@ Word negated_if(const Machine& m, const Action& a, int mode_bit, Word x) {
 }
 
 Word mad(Machine& m, const Action& action, Word a, Word b, Word c) {
-  if (m.arch != Arch::grayskull) return m.flow.mad(a, b, c);
+  if (m.arch != Arch::grayskull) return m.flow.mad(a, b, c, m.enabled());
   const float offset = std::array{0.0F, 0.5F, 0.0F, -0.5F}[action.in.mod & 3];
   return m.flow.apply(Primitive::mad_grayskull, a, b, c, bits_of(offset));
 }

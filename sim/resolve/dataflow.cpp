@@ -38,7 +38,7 @@ Word Dataflow::append(const Node& node) {
 }
 
 Word Dataflow::intern(const Node& node) {
-  const std::array key{static_cast<uint32_t>(node.primitive), node.imm, node.in[0], node.in[1], node.in[2]};
+  const std::array key{static_cast<uint32_t>(node.primitive), node.imm, node.in[0], node.in[1], node.in[2], node.in[3]};
   const auto [entry, is_new] = interned_.try_emplace(key, next_id());
   return is_new ? append(node) : Word{this, entry->second};
 }
@@ -50,10 +50,13 @@ Word Dataflow::constant(uint32_t value) {
 }
 
 Word Dataflow::apply(Primitive primitive, Operand a, Operand b, Operand c, uint32_t imm) {
-  Node node{.primitive = primitive, .imm = imm, .in = {word(a).id, word(b).id, word(c).id}};
-  if (std::ranges::all_of(node.in, [&](NodeId id) { return is_constant(nodes_[id]); })) {
-    const std::array inputs{nodes_[node.in[0]].imm, nodes_[node.in[1]].imm, nodes_[node.in[2]].imm};
-    return constant(evaluate(primitive, imm, inputs, arch_));
+  return make({.primitive = primitive, .imm = imm, .in = {word(a).id, word(b).id, word(c).id}});
+}
+
+Word Dataflow::make(Node node) {
+  if (std::all_of(node.in.begin(), node.in.begin() + 3, [&](NodeId id) { return is_constant(nodes_[id]); })) {
+    const std::array inputs{nodes_[node.in[0]].imm, nodes_[node.in[1]].imm, nodes_[node.in[2]].imm, ~0U};
+    return constant(evaluate(node.primitive, node.imm, inputs, arch_));
   }
   deduce(node);
   if ((node.zeros | node.ones) == ~0U) return constant(node.ones);
@@ -237,14 +240,16 @@ std::optional<uint32_t> Dataflow::unfused_from(const Node& a, const Node& b, con
   return width(a) + width(b) <= 24 && keeps_sticky_bit ? std::optional(clear_of_underflow) : std::nullopt;
 }
 
-Word Dataflow::mad(Word a, Word b, Word c) {
+Word Dataflow::mad(Word a, Word b, Word c, Mask wanted) {
   if (!optimise_) return apply(Primitive::mad, a, b, c);
   a = resolver::flush(a);
   b = resolver::flush(b);
   c = resolver::flush(c);
   auto smallest = unfused_from(nodes_[a.id], nodes_[b.id], nodes_[c.id]);
   if (!smallest) smallest = unfused_from(nodes_[b.id], nodes_[a.id], nodes_[c.id]);
-  return smallest ? apply(mad_unfused, a, b, c, *smallest) : apply(mad_float, a, b, c);
+  return make({.primitive = smallest ? mad_unfused : mad_float,
+               .imm = smallest.value_or(0),
+               .in = {a.id, b.id, c.id, word_of(wanted).id}});
 }
 
 }  // namespace sfpusim::resolver

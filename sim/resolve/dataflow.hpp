@@ -20,7 +20,7 @@ struct Node {
   bool never_denormal = false;
   bool maybe_unset = false;
   uint32_t imm = 0;
-  std::array<NodeId, 3> in{};
+  std::array<NodeId, 4> in{};
   uint32_t zeros = 0;  ///< Bits known to be clear in every lane.
   uint32_t ones = 0;
 };
@@ -89,7 +89,8 @@ class Dataflow {
   Word within(Word word, Mask lanes);
 
   /// SFPMAD on Wormhole or Blackhole, in the cheapest form that what is known of the inputs allows.
-  Word mad(Word a, Word b, Word c);
+  /// Outside the `wanted` lanes it may be anything, so odd values there do not slow it down.
+  Word mad(Word a, Word b, Word c, Mask wanted);
 
   [[nodiscard]] const std::vector<Node>& nodes() const { return nodes_; }
   [[nodiscard]] NodeId next_id() const { return static_cast<NodeId>(nodes_.size()); }
@@ -102,6 +103,7 @@ class Dataflow {
   };
 
   Word word(Operand operand) { return operand.word.flow != nullptr ? operand.word : constant(operand.constant); }
+  Word make(Node node);
   Word append(const Node& node);
   Word intern(const Node& node);
   std::optional<Word> rewritten(const Node& node);
@@ -112,7 +114,7 @@ class Dataflow {
   Arch arch_;
   bool optimise_;
   std::vector<Node> nodes_;
-  std::unordered_map<std::array<uint32_t, 5>, NodeId, WordsHash> interned_;
+  std::unordered_map<std::array<uint32_t, 6>, NodeId, WordsHash> interned_;
   LaneSets sets_;
   std::unordered_map<LaneSets::Id, Test> tests_;
   std::unordered_map<NodeId, LaneSets::Id> negative_lanes_;  ///< Of the nodes that `test_for` made.

@@ -63,7 +63,7 @@ class Emitter {
         return;
       case Primitive::store: return emit_store(id, node.in[0], slot);
       default: {
-        const std::array inputs{operand_[node.in[0]], operand_[node.in[1]], operand_[node.in[2]]};
+        const std::array inputs{operand_[node.in[0]], operand_[node.in[1]], operand_[node.in[2]], operand_[node.in[3]]};
         release_inputs(id);
         operand_[id] = node.primitive == Primitive::watch ? 0 : allocate();
         operations_.push_back({node.primitive, node.imm, operand_[id], inputs});

@@ -40,7 +40,7 @@ struct Places {
       const Node& node = pruned.nodes[id];
       // A shuffle needs no case of its own: its pattern comes from the lane number, which is mixed.
       if (node.primitive == Primitive::load) places[id] = accessed(node, id);
-      for (const NodeId input : node.in) places[id] = joined(places[id], places[input]);
+      for (const NodeId input : std::span(node.in).first(3)) places[id] = joined(places[id], places[input]);
     }
     return places;
   }

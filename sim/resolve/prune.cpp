@@ -62,7 +62,7 @@ class Demand {
     } else if (by_lane_) {
       input = flow_.within({&flow_, input}, lanes).id;
     }
-    const bool is_leaf = nodes_[input].in == std::array<NodeId, 3>{};
+    const bool is_leaf = nodes_[input].in == decltype(Node::in){};
     const LaneSets::Id wider = is_leaf ? LaneSets::all : flow_.sets().either(needed_[input], lanes.id);
     needed_[input] = flow_.sets().is_intricate(wider) ? LaneSets::all : wider;
   }

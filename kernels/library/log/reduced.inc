@@ -39,7 +39,7 @@
     SFPMUL   L3, L4, L4, ZERO, 0
     SFPCAST  L1, L1, 0
     SFPMAD   L2, L2, L3, L4, 0
-    SFPDIVP2 L3, L0, 255, 1                             # halving wraps 0 round to infinity, and leaves inf and NaN
+    SFPDIVP2 L3, L0, -1, 1                              # halving wraps 0 round to infinity, and leaves inf and NaN
     SFPMAD   L2, L1, L12, L2, 0
 
     if_finite L3, L1, 0
