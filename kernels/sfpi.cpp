@@ -67,7 +67,7 @@ class Compilation {
  public:
   Compilation(const std::string& path, const SfpiOptions& options, Toolchain toolchain, Arch arch, bool fp32_dest,
               bool approx)
-      : label_(path), toolchain_(std::move(toolchain)), arguments_(compiler_flags(toolchain_, arch)) {
+      : label_(path), arch_(arch), toolchain_(std::move(toolchain)), arguments_(compiler_flags(toolchain_, arch)) {
     for (const std::string& folder : options.include_dirs) search_path_.push_back(fs::absolute(folder));
     for (fs::path& folder : include_folders(toolchain_, arch)) search_path_.push_back(std::move(folder));
     source_ = locate_source(path, toolchain_, search_path_);
@@ -84,7 +84,21 @@ class Compilation {
         entry_point("SFPUSIM_INIT", "--init", options.init) + entry_point("SFPUSIM_CALL", "--call", options.call);
   }
 
-  std::string elf() {
+  [[nodiscard]] Program program() const {
+    Program program = capture_elf(elf(), label_, arch_);
+    for (std::string& file : program.files) file = short_name(file);
+    return program;
+  }
+
+ private:
+  /// The kernel's file as the user named it, and tt-metal's others from the top of their tree.
+  [[nodiscard]] std::string short_name(const fs::path& file) const {
+    if (fs::absolute(file).lexically_normal() == source_.lexically_normal()) return label_;
+    const fs::path in_tree = file.lexically_relative(toolchain_.tt_metal);
+    return file.is_absolute() && !in_tree.empty() && *in_tree.begin() == "tt_metal" ? in_tree : file;
+  }
+
+  [[nodiscard]] std::string elf() const {
     std::vector<fs::path> searched = search_path_;
     searched.push_back(source_.parent_path());
     const BuildCache cache(folder_, recipe(), std::move(searched));
@@ -94,7 +108,6 @@ class Compilation {
     return std::move(build.elf);
   }
 
- private:
   [[nodiscard]] std::string recipe() const {
     std::string text = fmt::format("{}{}{}", harness_text(), entry_points_, source_.string());
     for (const std::string& argument : arguments_) text += '\0' + argument;
@@ -135,7 +148,8 @@ class Compilation {
     fail_with(message, scratch.path(), " with SFPI alone (name tt-metal's headers with --tt-metal)");
   }
 
-  /// Whether the first try came nearer to compiling. A missing header stops the compiler before its other errors.
+  /// Whether `output` is from a try that came nearer to compiling. A missing header stops the compiler before its other
+  /// errors.
   static bool is_nearer(std::string_view output, std::string_view other) {
     const auto distance = [](std::string_view text) {
       return std::pair(occurrences(text, "fatal error:"), occurrences(text, "error:"));
@@ -171,6 +185,7 @@ class Compilation {
   }
 
   std::string label_;
+  Arch arch_;
   Toolchain toolchain_;
   std::vector<std::string> arguments_;
   std::vector<fs::path> search_path_;
@@ -200,8 +215,7 @@ Program compile_sfpi(const std::string& path, const SfpiOptions& options, Arch a
   try {
     std::optional<sfpi::Toolchain> toolchain = sfpi::find_toolchain(options.tt_metal, std::filesystem::absolute(path));
     if (!toolchain) fail(ErrorKind::unsupported, "cannot compile {}: {}", path, sfpi::no_toolchain_advice);
-    return capture_elf(sfpi::Compilation(path, options, std::move(*toolchain), arch, fp32_dest, approx).elf(), path,
-                       arch);
+    return sfpi::Compilation(path, options, std::move(*toolchain), arch, fp32_dest, approx).program();
   } catch (const std::filesystem::filesystem_error& error) {
     fail(ErrorKind::input, "cannot compile {}: {}", path, error.what());
   }

@@ -31,6 +31,15 @@ def arguments(metal, line):
     return [metal / line["header"], "--arch", line["arch"], "--init", line["init"], "--call", line["calculate"]]
 
 
+def known_faults(line):
+    """The kinds of diagnostic that a kernel has earned."""
+    if line["kernel"] == "tiled_prod":  # It takes nine steps a face.
+        return {"out-of-tile"}
+    if line["kernel"] == "bitwise_not" or (line["kernel"], line["arch"]) == ("rand", "wormhole"):
+        return {"reserved-bits"}  # In an SFPNOT, and an SFPMAD with a mode that only Blackhole has.
+    return set()
+
+
 def inputs(bits):
     index = np.arange(65536, dtype=np.uint32)
     if bits == 16:
@@ -52,4 +61,64 @@ def test_output_and_instruction_count(sfpusim, metal_059, line):
     assert [hex(output[sample["index"]]) for sample in samples] == [hex(int(sample["out"], 16)) for sample in samples]
     assert hashlib.sha256(output.tobytes()).hexdigest() == line["sha256"]
     assert result["sfpu_insns_per_tile"] == line["sfpu_insns_per_tile"]
-    assert result["diagnostics"] == []
+    assert {found["kind"] for found in result["diagnostics"]} == known_faults(line)
+
+
+# Cycles per tile on Wormhole cards with bfloat8_b data: medians of the measurements in Tenstorrent's tt-budabackend
+# (commit 47dbf455, perf_lib/op_model/scripts/perf_data).
+MEASURED_CYCLES = {
+    "exp": 1771,
+    "log": 717,
+    "recip": 909,
+    "abs": 173,
+    "tanh": 205,
+    "exp_approx": 813,
+    "recip_approx": 781,
+    "gelu_approx": 269,
+    "sigmoid_appx": 269,
+}
+
+
+@pytest.mark.parametrize("name", MEASURED_CYCLES)
+def test_cycles_are_within_5_percent_of_silicon(sfpusim, metal_059, name):
+    result = sfpusim.json("cycles", *kernel(metal_059, name), "--dtype", "bfloat8_b")
+    assert result["cycles_per_tile"] == pytest.approx(MEASURED_CYCLES[name], rel=0.05)
+
+
+@pytest.mark.parametrize(
+    ("name", "golden", "values", "kind"),
+    [
+        ("i1", "i1(x)", "uniform:1:4", "approximation"),
+        ("llk_celu", "celu(x, 1)", "uniform:-2:-0.5", "approximation"),
+        ("log", "log(x)", "uniform:-4:-1", "special-value"),
+    ],
+)
+def test_explain_blames_a_faulty_kernel(sfpusim, metal_059, name, golden, values, kind):
+    result = sfpusim.json("explain", *kernel(metal_059, name), "--golden", golden, "--input", values, "--max-ulp", 8)
+    assert not result["passed"]
+    assert result["causes"][0]["kind"] == kind
+    assert result["causes"][0]["share"] > 0.9
+
+
+def test_sweep_finds_that_isnan_misses_every_nan(sfpusim, metal_059):
+    result = sfpusim.json("sweep", *kernel(metal_059, "isnan"), "--golden", "isnan(x)", "--max-ulp", 0)
+    assert not result["passed"]
+    assert result["worst"][0]["input"] == "nan"
+
+
+def test_explain_points_at_the_store_that_leaves_the_tile(sfpusim, metal_059):
+    (found,) = sfpusim.json("explain", *kernel(metal_059, "tiled_prod"), "--golden", "x")["diagnostics"]
+    assert found["kind"] == "out-of-tile"
+    assert "dst_reg[0] =" in (metal_059 / found["file"]).read_text().splitlines()[found["line"] - 1]
+
+
+def test_a_two_operand_kernel(sfpusim, metal_059):
+    call = "_calculate_sfpu_binary_<false, BinaryOp::SUB, 8>(1)"
+    operands = ["--input", "randint:0:100", "--input", "randint:0:100"]
+    sfpusim("run", "ckernel_sfpu_binary.h", "--call", call, *operands, "--golden", "x - y", "--max-ulp", 0)
+
+
+def test_an_edited_copy_of_an_llk_header_replaces_the_original(sfpusim, metal_059):
+    header, *options = kernel(metal_059, "llk_square")
+    (sfpusim.folder / header.name).write_text(header.read_text().replace("in * in", "in + in"))
+    sfpusim("run", header.name, *options, "--input", "randint:0:100", "--golden", "2 * x", "--max-ulp", 0)
