@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "arch/error.hpp"
+#include "arch/isa.hpp"
 #include "kernels/embedded.hpp"
 #include "kernels/sfpi/cache.hpp"
 #include "kernels/sfpi/process.hpp"
@@ -215,7 +216,12 @@ Program compile_sfpi(const std::string& path, const SfpiOptions& options, Arch a
   try {
     std::optional<sfpi::Toolchain> toolchain = sfpi::find_toolchain(options.tt_metal, std::filesystem::absolute(path));
     if (!toolchain) fail(ErrorKind::unsupported, "cannot compile {}: {}", path, sfpi::no_toolchain_advice);
-    return sfpi::Compilation(path, options, std::move(*toolchain), arch, fp32_dest, approx).program();
+    Program program = sfpi::Compilation(path, options, std::move(*toolchain), arch, fp32_dest, approx).program();
+    const auto computes = [](const Step& step) { return is_sfpu(opcode_of(step.word)); };
+    if (options.call.find('(') == std::string::npos && std::ranges::none_of(program.tile, computes)) {
+      fail(ErrorKind::usage, "--call '{0}' calls nothing; did you mean '{0}()'?", options.call);
+    }
+    return program;
   } catch (const std::filesystem::filesystem_error& error) {
     fail(ErrorKind::input, "cannot compile {}: {}", path, error.what());
   }

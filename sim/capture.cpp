@@ -43,7 +43,7 @@ class Capture {
     for (const uint32_t address : init.addresses) lines[address];
     for (const uint32_t address : second.addresses) lines[address];
     find_source_lines(elf_, lines);
-    Program program{.arch = arch_};
+    Program program{.arch = arch_, .files = {label_}};
     program.init = with_positions(std::move(init), lines, program.files);
     program.tile = with_positions(std::move(second), lines, program.files);
     return program;
@@ -99,7 +99,7 @@ class Capture {
     for (size_t i = 0; i < pushes.steps.size(); ++i) {
       const SourceLine& source = lines.at(pushes.addresses[i]);
       const auto [file, is_new] = file_numbers_.try_emplace(source.file, static_cast<uint32_t>(files.size()));
-      if (is_new) files.push_back(source.line == 0 ? label_ : shown_path(source.file));
+      if (is_new) files.push_back(shown_path(source.file));
       pushes.steps[i].source = {file->second, source.line};
     }
     return std::move(pushes.steps);
@@ -109,7 +109,7 @@ class Capture {
   const std::string& label_;
   Arch arch_;
   Core core_;
-  std::map<std::string, uint32_t> file_numbers_;
+  std::map<std::string, uint32_t> file_numbers_{{"", 0}};  ///< Code with no source is the ELF file's own.
 };
 
 }  // namespace

@@ -143,6 +143,7 @@ def test_an_elf_built_by_hand_with_the_harness(sfpusim, write, toolchain):
     ("statement", "call", "message"),
     [
         ("sfpi::dst_reg[0] = y;", "kernel()", "k.h:6:24: error: 'y' was not declared"),
+        ("", "kernel", "calls nothing; did you mean 'kernel()'?"),
         ("", "kernel(1)", "--call:1:7: error: too many arguments"),
         ('for (;;) asm volatile("nop");', "kernel()", "k.h:6: the kernel has not returned"),
         ("*(volatile int*)0x123400 = 1;", "kernel()", "k.h:6: the kernel writes to address 0x00123400"),

@@ -81,7 +81,7 @@ MEASURED_CYCLES = {
 
 @pytest.mark.parametrize("name", MEASURED_CYCLES)
 def test_cycles_are_within_5_percent_of_silicon(sfpusim, metal_059, name):
-    result = sfpusim.json("cycles", *kernel(metal_059, name), "--dtype", "bfloat8_b")
+    result = sfpusim.json("run", *kernel(metal_059, name), "--dtype", "bfloat8_b")
     assert result["cycles_per_tile"] == pytest.approx(MEASURED_CYCLES[name], rel=0.05)
 
 
@@ -91,6 +91,7 @@ def test_cycles_are_within_5_percent_of_silicon(sfpusim, metal_059, name):
         ("i1", "i1(x)", "uniform:1:4", "approximation"),
         ("llk_celu", "celu(x, 1)", "uniform:-2:-0.5", "approximation"),
         ("log", "log(x)", "uniform:-4:-1", "special-value"),
+        ("isnan", "isnan(x)", "values:1,nan,inf,2", "special-value"),
     ],
 )
 def test_explain_blames_a_faulty_kernel(sfpusim, metal_059, name, golden, values, kind):
@@ -98,12 +99,6 @@ def test_explain_blames_a_faulty_kernel(sfpusim, metal_059, name, golden, values
     assert not result["passed"]
     assert result["causes"][0]["kind"] == kind
     assert result["causes"][0]["share"] > 0.9
-
-
-def test_sweep_finds_that_isnan_misses_every_nan(sfpusim, metal_059):
-    result = sfpusim.json("sweep", *kernel(metal_059, "isnan"), "--golden", "isnan(x)", "--max-ulp", 0)
-    assert not result["passed"]
-    assert result["worst"][0]["input"] == "nan"
 
 
 def test_explain_points_at_the_store_that_leaves_the_tile(sfpusim, metal_059):

@@ -1,0 +1,14 @@
+// The .op parser and the resolver.
+#include "kernels/op.hpp"
+#include "tests/fuzz/fuzz.hpp"
+
+void sfpusim::try_input(const std::string& bytes) {
+  // An input must not name files outside the working folder, nor start a compiler.
+  const bool names_kernel = bytes.find("sfpu") != std::string::npos;
+  if (bytes.empty() || (names_kernel && bytes.find('/') != std::string::npos)) return;
+  const OpSource source{.name = "input.op", .text = bytes, .sfpi = {.tt_metal = "no-toolchain"}};
+  const OpSettings settings{.arch = arch_for(bytes)};
+  const size_t operands = op_signature(source, settings, DType::bfloat16).operands.size();
+  const Shape shape{2, 3, 32, 40};
+  resolve_op(source, settings, std::vector(operands, TensorType{.dtype = DType::bfloat16, .shape = shape}), shape);
+}
