@@ -88,7 +88,7 @@ def test_sfpi_alone_is_enough_and_the_cache_is_optional(sfpusim, write, toolchai
 
 
 def test_a_hazard_names_both_lines_of_the_source(sfpusim, write, fresh):
-    statements = "TTI_SFPMUL(0, 0, 9, 1, 0);\n    TTI_SFPSTORE(1, 0, 3, 0);"
+    statements = "TTI_SFPLOAD(0, 0, 3, 0); TTI_SFPMUL(0, 0, 9, 0, 0);\n    TTI_SFPSTORE(0, 0, 3, 0);"
     path = write("k.h", face(statements, '#include "ckernel.h"'))
     (found,) = sfpusim.json("cycles", path, "--call", "kernel()", env=fresh)["diagnostics"]
     assert (found["kind"], found["file"], found["line"]) == ("hazard", "k.h", 7)
