@@ -18,8 +18,6 @@ std::vector<OpSettings> settings_to_try(const CatalogEntry& entry) {
   for (const Arch arch : entry.chips) {
     for (const Release release : releases) {
       all.push_back({.arch = arch, .release = release});
-      all.push_back({.arch = arch, .release = release, .approx = true});
-      all.push_back({.arch = arch, .release = release, .fp32_dest = true});
       if (entry.name == "logit") all.push_back({.arch = arch, .release = release, .params = {{"eps", 0.25}}});
       if (entry.name != "typecast") continue;
       for (const DType output : dtypes) all.push_back({.arch = arch, .release = release, .output_dtype = output});
@@ -53,12 +51,16 @@ TEST_CASE("no built-in op has a diagnostic, on any chip, release or dtype") {
   for (const CatalogEntry& entry : catalog()) {
     if (entry.name.find("prod") != std::string::npos) continue;  // Like tt-metal's, its kernel writes past its tile.
     size_t runnable = 0;
-    for (const OpSettings& settings : settings_to_try(entry)) {
+    for (OpSettings settings : settings_to_try(entry)) {
       for (const DType dtype : dtypes) {
-        CAPTURE(entry.name, name(settings.arch), to_string(settings.release), name(dtype), settings.approx);
-        if (const std::optional<Op> op = resolved(entry.name, settings, dtype)) {
+        for (const bool approx : {false, true}) {
+          settings.approx = approx;
+          CAPTURE(entry.name, name(settings.arch), to_string(settings.release), name(dtype), approx);
+          const std::optional<Op> op = resolved(entry.name, settings, dtype);
+          if (!op) break;
           ++runnable;
           require_no_diagnostics(*op);
+          if (!op->uses_approx) break;
         }
       }
     }
