@@ -1,0 +1,86 @@
+"""`explain --device-output`: a card's output held against the simulation."""
+
+import numpy as np
+import pytest
+
+LOG = ["log", "--input", "uniform:0.1:10", "--shape", "128,128", "--cores", "4"]
+
+
+def simulate(sfpusim, *arguments):
+    sfpusim("run", *arguments, "--output", "out.npy", status=(0, 1))
+    return np.load(sfpusim.folder / "out.npy")
+
+
+def compare(sfpusim, card, *arguments):
+    np.save(sfpusim.folder / "card.npy", card)
+    return sfpusim.json("explain", *arguments, "--device-output", "card.npy", "--no-remedies", status=(0,))
+
+
+def test_the_same_bits_match(sfpusim):
+    card = simulate(sfpusim, *LOG)
+    assert compare(sfpusim, card, *LOG)["device_matches"]
+    assert compare(sfpusim, (card.view(np.uint32) >> 16).astype(np.uint16), *LOG)["device_matches"]
+
+
+def test_one_wrong_bit_does_not(sfpusim):
+    card = simulate(sfpusim, *LOG)
+    card.view(np.uint32)[5, 7] ^= 0x10000
+    report = compare(sfpusim, card, *LOG)
+    assert not report["device_matches"]
+    device = report["device"]
+    assert (device["differences"], device["first_difference"], device["pattern"]) == (1, 5 * 128 + 7, "scattered")
+
+
+def test_a_print_out_is_matched_to_its_digits_and_dates_the_card(sfpusim):
+    """The values are those of tt-metal's issue 25217."""
+    x = "values:1.4609,0.2910,0.9609,1.5703,0.4941,-1.5156,-0.25,0.5742,0.3262,-0.5664"
+    printed = "tensor([0.3730, -1.2344, -0.0527, 0.4434, -0.7148, -6.6250, -5.7500, -0.5547, -1.1172, -5.5938])"
+    (sfpusim.folder / "card.txt").write_text(printed)
+    (sfpusim.folder / "other.txt").write_text(printed.replace("0.0527", "0.0529"))
+
+    def report(file, *options):
+        return sfpusim.json("explain", "log", "--input", x, "--device-output", file, *options)
+
+    then = report("card.txt", "--release", "2025-07")
+    assert (then["device_matches"], then["device"]["printed"]) == (True, True)
+    assert report("other.txt", "--release", "2025-07")["device"]["differences"] == 1
+    now = report("card.txt")
+    assert not now["device_matches"]
+    assert report("card.txt", *now["device"]["matching_change"].split())["device_matches"]
+
+
+@pytest.mark.parametrize(
+    ("case", "change"),
+    [
+        ("mul --release 2025-06", "--fidelity lofi"),
+        ("exp --release 2025-06", "--approx"),
+        ("log --release 2023-12", "--arch grayskull"),
+    ],
+)
+def test_the_setting_that_the_card_ran_is_found(sfpusim, case, change):
+    arguments = [*case.split(), "--shape", "32,32"]
+    card = simulate(sfpusim, *arguments, *change.split())
+    assert compare(sfpusim, card, *arguments)["device"]["matching_change"] == change
+
+
+@pytest.mark.parametrize(
+    ("part", "pattern", "place"),
+    [
+        (np.s_[64:96], "core", "core 2 alone"),
+        (np.s_[32:64, 64:96], "tiles", "tile 6"),
+        (np.s_[16:32, 32:48], "faces", "1 face, in tile 1"),
+        (np.s_[5::32], "rows", "row 5 of every tile"),
+        (np.s_[:, 31::32], "columns", "column 31 of every tile"),
+    ],
+)
+def test_a_pattern_points_away_from_arithmetic(sfpusim, part, pattern, place):
+    card = simulate(sfpusim, *LOG)
+    card[part] = 77
+    device = compare(sfpusim, card, *LOG)["device"]
+    assert (device["pattern"], device["matching_change"]) == (pattern, None)
+    assert place in device["message"]
+
+
+def test_a_file_of_another_size_is_refused(sfpusim):
+    np.save(sfpusim.folder / "card.npy", np.zeros(3, np.float32))
+    assert "card.npy has 3 elements" in sfpusim.error("explain", *LOG, "--device-output", "card.npy")
