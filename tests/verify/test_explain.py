@@ -10,10 +10,18 @@ LOGIT = "logit --release 2023-12 --param eps=0.64453125 --input uniform:0:0.99 -
 
 
 def kernel(*lines, init=""):
-    body = "\n".join(lines)
-    return f".init\n{init}\n.tile\n.rept 32\nSFPLOAD L0, 0, 0, 0\n{body}\nSFPSTORE 0, L0, 0, 0\nTTINCRWC 0, 2, 0, 0\n.endr\n"
+    step = ["SFPLOAD L0, 0, 0, 0", *lines, "SFPSTORE 0, L0, 0, 0", "TTINCRWC 0, 2, 0, 0"]
+    return "\n".join([".init", init, ".tile", ".rept 32", *step, ".endr", ""])
 
 
+FUSED = """\
+op f(x, y)
+  means (x + y) ** 2
+  launch
+    set fp32_dest = true
+    d0 = x + y
+    sfpu d0, "square.s"
+"""
 SET_L12 = "SFPLOADI L0, bf16({}), 0\nSFPCONFIG 12, 0, 0"
 TIMES_L12 = ("SFPMUL L0, L0, L12, L9, 0", "SFPNOP")
 SQUARE = ("SFPMUL L0, L0, L0, L9, 0", "SFPNOP")
@@ -27,7 +35,7 @@ FILES = {
     "negates.s": kernel("SFPMUL L0, L0, L11, L9, 0", "SFPNOP"),
     "spoils_l11.s": kernel(init="SFPLOADI L0, bf16(0.5), 0\nSFPCONFIG 11, 0, 0"),
     "wrong.op": "op f(x)\n  means abs(x)\n  return neg(x)\n",
-    "fused.op": 'op f(x, y)\n  means (x + y) ** 2\n  launch\n    set fp32_dest = true\n    d0 = x + y\n    sfpu d0, "square.s"\n',
+    "fused.op": FUSED,
     "opaque.op": 'op k(x)\n  launch\n    d0 = x\n    sfpu d0, "square.s"\n\nreturn neg(k(x))\n',
     "via_src.op": "op f(x)\n  means x\n  launch\n    d0 = via_src(x)\n",
 }
@@ -83,7 +91,10 @@ FIELD_REPORTS = {
         "special-value",
     ),
     4405: ("logit --release 2023-12 --param eps=0.140625 --input uniform:0:0.99 --shape 64,384", "formula"),
-    "12923-hifi2": ("mul --release 2024-09 --fidelity hifi2 --input values:1.3125 --input values:7.96875", "fpu-rounding"),
+    "12923-hifi2": (
+        "mul --release 2024-09 --fidelity hifi2 --input values:1.3125 --input values:7.96875",
+        "fpu-rounding",
+    ),
     "12923-hifi4": ("mul --release 2024-09 --input values:1.3125 --input values:7.96875", "fpu-rounding"),
     34664: (
         "add --release 2025-12 --input values:1 "
@@ -282,3 +293,20 @@ def test_a_remedy_is_what_its_options_give(explain, sfpusim):
 def test_the_threads_change_nothing(explain):
     line = "'log(x * recip(1 - x))' --release 2024-03 --input uniform:0:1 --shape 200,300 --no-remedies"
     assert explain(line + " --threads 1") == explain(line + " --threads 3")
+
+
+def test_a_product_is_explained_by_its_stages(explain):
+    report = explain("'prod(x * 2, dim=0)' --release 2025-06 --input values:1e30,1e30,1e-30 --shape 3,1")
+    assert report["causes"][0]["kind"] == "range"
+    report = explain("prod --release 2025-06 --input uniform:0.9:1.1 --shape 32,32")
+    assert (report["measure"], report["causes"][0]["kind"]) == ("relative-error", "pack-rounding")
+
+
+def test_rounding_before_a_reduction_is_carried_through_it(explain):
+    report = explain("prod --param dim=0 --input values:2,1.003,4 --shape 3,1")
+    (cause,) = report["causes"]
+    assert (cause["kind"], cause["example"]["before"], cause["example"]["after"]) == (
+        "input-rounding",
+        pytest.approx(8.024),
+        8,
+    )

@@ -18,7 +18,14 @@ constexpr double least_share = 1e-9;
 
 bool cancels(const Rung& rung) { return rung.share <= cancelling_share && rung.undoes; }
 
-/// Forty small roundings of one kind are one cause, so that they are not outranked by a smaller, single one.
+/// Forty small roundings of one kind are one cause, so that a smaller, single one does not outrank them. Other rungs
+/// are alike only if their reason is the same too.
+std::pair<CauseKind, std::string> likeness(const Rung& rung) {
+  const bool rounding = rung.kind == CauseKind::fpu_rounding || rung.kind == CauseKind::dst_rounding ||
+                        rung.kind == CauseKind::pack_rounding;
+  return {rung.kind, rounding ? "" : rung.reason};
+}
+
 std::vector<std::vector<size_t>> group_rungs(const std::vector<Rung>& rungs) {
   std::vector<std::vector<size_t>> groups;
   std::vector<size_t> group_of(rungs.size());
@@ -26,7 +33,7 @@ std::vector<std::vector<size_t>> group_rungs(const std::vector<Rung>& rungs) {
   for (size_t i = 0; i < rungs.size(); ++i) {
     const Rung& rung = rungs[i];
     group_of[i] = cancels(rung) ? group_of[rung.undoes.value_or(0)]
-                                : by_reason.try_emplace({rung.kind, rung.reason}, groups.size()).first->second;
+                                : by_reason.try_emplace(likeness(rung), groups.size()).first->second;
     if (group_of[i] == groups.size()) groups.emplace_back();
     groups[group_of[i]].push_back(i);
   }
@@ -55,7 +62,7 @@ std::string company_text(const std::vector<Rung>& rungs, const Cause& cause) {
     }
   }
   std::string text;
-  if (!alike.empty()) text += fmt::format(" The same happens at {}.", listed(alike));
+  if (!alike.empty()) text += fmt::format(" The share also covers the same kind of loss at {}.", listed(alike));
   if (!cancelling.empty()) text += fmt::format(" The share is net of what is taken back by {}.", listed(cancelling, 2));
   return text;
 }

@@ -46,8 +46,8 @@ const char* special_reason(Place place) {
       return "The FPU does not know NaN, infinity or -0: it takes exponent 255 as an ordinary exponent, so a NaN or an "
              "infinity is only a large number.";
     case Place::kernel:
-      return "The kernel does not handle this special or out-of-domain value. The SFPU checks only what a kernel tells "
-             "it to.";
+      return "The kernel gives the wrong result for a special or out-of-domain value: the SFPU treats none apart "
+             "unless the kernel's own instructions do.";
     case Place::store: return "A store to a 16-bit Dst drops the low bits, and with them all that marks this NaN.";
     default: return "Except to float32, the packer turns a NaN into an infinity and -0 into +0.";
   }

@@ -108,8 +108,8 @@ std::string difference_text(const CardOutput& card, const Values& simulated, con
   return fmt::format(
       "The card differs from the simulation in {} of {}. The first is element {}: the card has {} and "
       "the simulation {}.",
-      percent(static_cast<double>(comparison.differences) / static_cast<double>(simulated.size())),
-      count_of(simulated.size(), "element"), i, figure(card[i], digits), figure(simulated[i], digits));
+      grouped(comparison.differences), count_of(simulated.size(), "element"), i, figure(card[i], digits),
+      figure(simulated[i], digits));
 }
 
 }  // namespace
@@ -137,7 +137,7 @@ DeviceComparison compare_device(const Prepared& prepared, const Result& result, 
   if (search.fewest() == 0) {
     comparison.matching_change = search.best();
     comparison.message +=
-        fmt::format(" One change reproduces the card {}: {}. Explain again with it.", closeness, search.best());
+        fmt::format(" It does reproduce the card {} under {}, so explain it again that way.", closeness, search.best());
     return comparison;
   }
   comparison.message +=

@@ -41,8 +41,10 @@ std::string pcc_figure(double pcc) {
   return fmt::format("{:.{}f}", pcc, decimals);
 }
 
+std::string grouped(size_t count) { return fmt::format("{}", fmt::group_digits(count)); }
+
 std::string count_of(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", fmt::group_digits(count), noun, count == 1 ? "" : "s");
+  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
 std::string listed(std::span<const std::string> items, size_t most) {

@@ -21,6 +21,9 @@ std::string percent(double share);
 /// With as many decimals as it takes to show the distance from 1.
 std::string pcc_figure(double pcc);
 
+/// "1,024"
+std::string grouped(size_t count);
+
 /// "1 element", "1,024 elements"
 std::string count_of(size_t count, std::string_view noun);
 

@@ -142,8 +142,18 @@ class Ladder {
       } else {
         rung.message = device_message(rung, names_, std::nullopt);
       }
+      rung.message += earlier_loss_text(move);
       rungs_.push_back(std::move(rung));
     }
+  }
+
+  /// PCC takes an infinity as zero, so a rung that makes it a large number can be blamed for an earlier one's work.
+  [[nodiscard]] std::string earlier_loss_text(const Move& move) const {
+    const WorkedElement& element = move.example;
+    if (move.gain <= 0 || std::isfinite(element.before) || !std::isfinite(element.golden)) return {};
+    if (move.earlier_rung >= rungs_.size()) return {};
+    const Rung& earlier = rungs_[move.earlier_rung];
+    return fmt::format(" It was {} at {} that made it {}.", name(earlier.kind), earlier.site, figure(element.before));
   }
 
   /// Only the results that stand on a changed element are computed again.
@@ -180,7 +190,7 @@ class Ladder {
               .range = locate(operands_, standing_.gains(), move.gain < 0 ? -1 : 1),
               .example = move.example,
               .reason = std::move(blame.reason.text)};
-    if (move.gain < 0 && move.undone_rung < rungs_.size()) rung.undoes = move.undone_rung;
+    if (move.gain < 0 && move.earlier_rung < rungs_.size()) rung.undoes = move.earlier_rung;
     for (const OperandBins& operand : operands_) rung.example.inputs.push_back(operand.values()[move.example.index]);
     return rung;
   }
@@ -192,6 +202,7 @@ class Ladder {
     LocalChange change{subject.op, {}, departure.before[i], departure.after[i]};
     for (const Values& operand : departure.operands) change.operands.push_back(operand[i]);
     if (is_rounding(rung.kind)) change.rounded_to = departure.format;
+    change.is_result = subject.value == output_;
     rung.message = device_message(rung, names_, change);
     if (const auto magnifier = find_magnifier(change, before.trace(index), after.trace(index))) {
       rung.magnification = magnifier->magnification;

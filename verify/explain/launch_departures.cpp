@@ -128,14 +128,17 @@ class LaunchStudy {
   }
 
   [[nodiscard]] Reason fpu_reason() const {
+    const bool product = has_step(clean_, StepKind::mul);
     if (launch().fp32_dest) {
       return {CauseKind::fpu_rounding,
-              "Even with a 32-bit Dst the FPU works on 11-bit significands: a sum rounds its smaller operand to the "
-              "larger one's last place, and a product ignores its left operand's last bit."};
+              fmt::format("Even with a 32-bit Dst the FPU works on 11-bit significands, and {}.",
+                          product ? "a product ignores the last bit of its left operand"
+                                  : "a sum rounds its smaller operand to the larger one's last place")};
     }
     return {CauseKind::fpu_rounding,
-            "The FPU rounds to bfloat16 with ties away from zero, and more than once: a sum rounds its smaller operand "
-            "first, and a product rounds after each fidelity phase."};
+            product ? "The FPU rounds a product into a 16-bit Dst after each fidelity phase, with ties away from zero."
+                    : "The FPU rounds a sum twice, with ties away from zero: the smaller operand to 11 bits of the "
+                      "larger, then the result to bfloat16."};
   }
 
   void add_unpack() {
@@ -186,9 +189,10 @@ class LaunchStudy {
     }
     // The kernel's value before it rounded is not known: take the one nearest to exact that would round the same way.
     const Values unrounded = tabulate(exact.shape(), host_, [&](size_t i) {
-      const double slack = spacing(exact[i], format) * (rounding.truncates ? 1 : 0.5);
+      const double unit = spacing(std::min(std::abs(exact[i]), std::abs(stored[i])), format);
+      const double slack = rounding.truncates ? unit : unit / 2;
       const double error = stored[i] - exact[i];
-      if (!(std::abs(error) <= 8 * slack) || std::isinf(slack)) return stored[i];
+      if (!(std::abs(error) <= 8 * slack)) return stored[i];
       return std::abs(error) <= slack ? exact[i] : stored[i] - std::copysign(slack, error);
     });
     add_kernel_arithmetic(unrounded, stored, format);
@@ -200,9 +204,10 @@ class LaunchStudy {
 
   /// Elements that change with the contents of unset registers are the fault's; the rest are the kernel's own.
   void add_kernel_arithmetic(const Values& values, const Values& stored, DType format) {
-    const Reason own{
-        CauseKind::approximation,
-        fmt::format("The arithmetic of {}'s kernel is not exact, before any rounding of its result.", run_.info.op)};
+    const Reason own{CauseKind::approximation,
+                     fmt::format("The kernel of {} only approximates its function: the error is there before the "
+                                 "result is rounded.",
+                                 run_.info.op)};
     const std::string unset = fault(Executable(clean_), Diagnostic::Kind::uninitialized);
     if (unset.empty()) return departures_.add(Place::kernel, own, format, values);
     const Values first = dst(clean_, {.interlocked = true, .unset_registers = register_fillers[0]});

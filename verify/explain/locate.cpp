@@ -11,9 +11,12 @@ namespace {
 constexpr size_t nan_key = 0xffff;
 constexpr size_t most_intervals = 3;
 
+/// Intervals that hold more of the input than this say nothing.
+constexpr double most_elements = 0.9;
+
 /// An effect that is not confined to a few intervals is called concentrated if this much of it falls on so few.
 constexpr double bulk_of_effect = 0.8;
-constexpr double few_elements = 0.3;
+constexpr double few_elements = 0.2;
 
 /// The top 16 bits of the float32, in the order of the values.
 size_t key_of(double value) {
@@ -92,6 +95,18 @@ std::string interval_text(const std::string& name, Stretch stretch, Stretch bins
   return fmt::format("{} <= {} <= {}", figure(total.low, digits), name, figure(total.high, digits));
 }
 
+/// Counted on the values, since the bins at an interval's ends may hold elements outside it.
+double share_within(const Values& values, std::span<const InputRange::Interval> intervals) {
+  size_t count = 0;
+  for (const auto& [low, high] : intervals) {
+    for (size_t i = 0; i < values.size(); ++i) {
+      const double value = values[i];
+      count += static_cast<size_t>(std::isnan(low) ? std::isnan(value) : (value >= low) & (value <= high));
+    }
+  }
+  return static_cast<double>(count) / static_cast<double>(values.size());
+}
+
 InputRange range_of(const std::string& name, const std::vector<Stretch>& stretches, Stretch bins) {
   InputRange range{.operand = name};
   Bin covered;
@@ -104,9 +119,7 @@ InputRange range_of(const std::string& name, const std::vector<Stretch>& stretch
     parts.push_back(interval_text(name, stretch, bins));
   }
   const Bin all = sum(bins);
-  // The bins at an interval's ends may hold elements outside it.
-  const bool exact = covered.affected == all.affected && covered.affected > 0.9 * covered.count;
-  range.share_of_elements = static_cast<double>(exact ? covered.affected : covered.count) / all.count;
+
   range.share_of_effect = covered.affected == all.affected ? 1 : covered.effect / all.effect;
   range.text = join(parts, " or ");
   return range;
@@ -140,16 +153,16 @@ std::optional<InputRange> OperandBins::locate(std::span<const double> gains, dou
   const Bin all = sum(bins);
   if (all.effect == 0) return std::nullopt;
   const std::vector<Stretch> stretches = affected_stretches(bins);
+  const auto narrow = [&](InputRange range, double most) {
+    range.share_of_elements = share_within(values_, range.intervals);
+    return range.share_of_elements <= most ? std::optional(std::move(range)) : std::nullopt;
+  };
   if (stretches.size() <= most_intervals) {
-    InputRange range = range_of(name_, stretches, bins);
-    if (range.share_of_elements <= 0.9) return range;
+    if (auto range = narrow(range_of(name_, stretches, bins), most_elements)) return range;
   }
-  InputRange range = range_of(name_, {densest_stretch(bins, bulk_of_effect * all.effect)}, bins);
-  if (range.share_of_elements <= few_elements) return range;
-  range = range_of(name_, {bins}, bins);
-  range.share_of_elements = 1;
-  range.text.clear();
-  return range;
+  const Stretch densest = densest_stretch(bins, bulk_of_effect * all.effect);
+  if (auto range = narrow(range_of(name_, {densest}, bins), few_elements)) return range;
+  return InputRange{.operand = name_, .intervals = range_of(name_, {bins}, bins).intervals};
 }
 
 std::optional<InputRange> locate(std::span<const OperandBins> operands, std::span<const double> gains, double sign) {

@@ -41,7 +41,7 @@ struct Move {
   size_t elements = 0;
   double gain = 0;  ///< In the loss.
   WorkedElement example;
-  size_t undone_rung = 0;  ///< The rung that last doubled the example's error.
+  size_t earlier_rung = 0;  ///< The last before this one that doubled the example's error.
 };
 
 /// The result on the current rung. It starts as the golden.

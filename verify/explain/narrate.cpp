@@ -11,6 +11,9 @@ namespace {
 /// The least growth of a relative error that is worth a sentence.
 constexpr double notable_growth = 8;
 
+/// No polynomial or table is meant to be this far off.
+constexpr double gross_error = 0.25;
+
 double relative_change(double before, double after) {
   if (before == after || !std::isfinite(before)) return 0;
   return std::isnan(after) ? HUGE_VAL : std::abs((after - before) / before);
@@ -52,6 +55,14 @@ std::string rounding_remark(const LocalChange& change) {
   return fmt::format(" (nearest-even gives {})", figure(nearest, digits_apart(change.before, change.after)));
 }
 
+std::string change_text(const LocalChange& change, const WorkedElement& element) {
+  const std::string movement = from_to(change.before, change.after) + rounding_remark(change);
+  if (change.is_result) return "the result goes " + movement;
+  const bool carried = same_value(change.before, element.before) && same_value(change.after, element.after);
+  return fmt::format("{} goes {}, and {}", change.op.empty() ? "the value" : call_text(change.op, change.operands),
+                     movement, carried ? "so does the result" : "the result " + from_to(element.before, element.after));
+}
+
 std::string magnifier_text(const StepValues& step, double after, double factor) {
   const std::string& site = step.step->site;
   double largest = 0;
@@ -61,10 +72,12 @@ std::string magnifier_text(const StepValues& step, double after, double factor) 
   if (step.result == std::trunc(step.result) && after == std::trunc(after) && std::abs(step.result) < 1e6) {
     return fmt::format("That carries the element across a jump in {}.", site);
   }
+  if (std::isinf(after)) return fmt::format("That lands on a pole of {}.", site);
   if (std::abs(step.result) * 4 < largest && std::abs(step.result) * factor > largest / 16) {
-    return fmt::format("Cancellation in {} magnifies that{}: {}.", site, times, call);
+    return fmt::format("Cancellation {} {} magnifies that{}: {}.", step.operands.size() > 1 ? "in" : "at the zero of",
+                       site, times, call);
   }
-  return fmt::format("A pole, jump or steep slope in {} magnifies that{}: {}.", site, times, call);
+  return fmt::format("A pole or a steep slope of {} magnifies that{}: {}.", site, times, call);
 }
 
 }  // namespace
@@ -106,20 +119,16 @@ std::string device_message(const Rung& rung, std::span<const std::string> operan
   const std::string range = range_phrase(rung.range);
   std::string text = rung.reason + (range.empty() ? " At " : fmt::format(" It acts{}: at ", range));
   text += element_text(element, operand_names) + ", ";
-  const bool is_result =
-      !change || (same_value(change->before, element.before) && same_value(change->after, element.after));
-  if (is_result) {
-    text += "the result goes " + from_to(element.before, element.after) + (change ? rounding_remark(*change) : "");
-  } else {
-    text += fmt::format(
-        "{} goes {}{}, and the result {}", change->op.empty() ? "the value" : call_text(change->op, change->operands),
-        from_to(change->before, change->after), rounding_remark(*change), from_to(element.before, element.after));
-  }
+  text += change ? change_text(*change, element) : "the result goes " + from_to(element.before, element.after);
   const int digits = digits_apart(element.before, element.after);
   if (figure(element.golden, digits) != figure(element.before, digits)) {
     text += fmt::format("; the golden is {}", figure(element.golden, digits));
   }
-  return text + ".";
+  text += ".";
+  if (rung.kind == CauseKind::approximation && change && relative_change(change->before, change->after) > gross_error) {
+    text += " An error this large points to a wrong constant, a missing branch, or an input outside the fitted range.";
+  }
+  return text;
 }
 
 }  // namespace sfpusim::ladder

@@ -18,6 +18,7 @@ struct LocalChange {
   double before = 0;
   double after = 0;
   std::optional<DType> rounded_to;  ///< Set if the change is a rounding.
+  bool is_result = false;           ///< No later step follows.
 };
 
 /// The later step that most enlarges a relative change, and a sentence about it.

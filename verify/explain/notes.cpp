@@ -68,9 +68,8 @@ std::string outlier_note(const Comparison& c, double limit) {
     const double pcc =
         pcc_with_mended(c.golden, c.output, c.dtype, c.host, [&](size_t i) { return c.distance(i) > bound; });
     if (pcc < limit) continue;
-    return fmt::format("PCC follows outliers: were only the worst {} of {} right, it would be {}.",
-                       count == 1 ? "element" : count_of(count, "element"), count_of(c.golden.size(), "value"),
-                       pcc_figure(pcc));
+    return fmt::format("PCC follows outliers: with only the worst {} of {} put right, it would be {}.", grouped(count),
+                       count_of(c.golden.size(), "element"), pcc_figure(pcc));
   }
   return {};
 }

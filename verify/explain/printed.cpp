@@ -12,6 +12,9 @@ namespace {
 /// Nine digits pin down any float32.
 constexpr int most_digits = 8;
 
+/// Float32 values that all happen to be this short were read from decimals.
+constexpr int suspicious_digits = 6;
+
 /// Among fewer values, all might happen to end in zeros.
 constexpr size_t enough_values = 8;
 
@@ -39,7 +42,10 @@ bool holds_all(DType dtype, const Array& values) {
 }
 
 std::optional<Printed> printed_precision(const Array& values, DType dtype) {
-  if (holds_all(dtype, values)) return std::nullopt;
+  const bool held = holds_all(dtype, values);
+  if (held && (dtype != DType::float32 || holds_all(DType::bfloat16, values) || holds_all(DType::int32, values))) {
+    return std::nullopt;
+  }
   Printed most;
   size_t seen = 0;
   for (size_t i = 0; i < values.size(); ++i) {
@@ -47,7 +53,7 @@ std::optional<Printed> printed_precision(const Array& values, DType dtype) {
     if (value == 0 || !std::isfinite(value)) continue;
     const Printed one =
         values.element() == Element::float64 ? shortest_text(value) : shortest_text(static_cast<float>(value));
-    if (one.digits > most_digits) return std::nullopt;
+    if (one.digits > (held ? suspicious_digits : most_digits)) return std::nullopt;
     most = {std::max(most.decimals, one.decimals), std::max(most.digits, one.digits)};
     ++seen;
   }
@@ -59,7 +65,7 @@ double printing_error(const Printed& printed, double value) {
   // Fixed notation limits the decimals and scientific notation the digits; the other limit is then the tighter one.
   const double by_digits =
       value == 0 ? 0 : std::pow(10.0, std::floor(std::log10(std::abs(value))) + 1 - printed.digits);
-  return 0.500001 * std::max(std::pow(10.0, -printed.decimals), by_digits);
+  return (std::max(std::pow(10.0, -printed.decimals), by_digits) + spacing(value, DType::float32)) / 2;
 }
 
 }  // namespace sfpusim::ladder

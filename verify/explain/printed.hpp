@@ -14,7 +14,7 @@ struct Printed {
   int digits = 0;
 };
 
-/// None if the dtype holds every value as it is, or if some value has too many digits for a print-out.
+/// None if the values look as if the dtype had held them, or if one has too many digits for a print-out.
 std::optional<Printed> printed_precision(const Array& values, DType dtype);
 
 /// How far the true value can be from one that was printed so.

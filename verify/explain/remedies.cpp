@@ -67,8 +67,9 @@ std::vector<Change> rounded_ops(const Prepared& prepared, const Explanation& exp
   std::vector<std::string> ops;
   for (const Cause& cause : explanation.causes) {
     const std::string& op = explanation.rungs[cause.rungs[0]].op;
-    const auto stands_in = [&](const NodeInfo& node) { return node.op == op && node.role == NodeInfo::Role::stand_in; };
-    if (cause.share < notable_share || op.empty() || std::ranges::any_of(prepared.op.nodes, stands_in)) continue;
+    const auto launches = [&](const NodeInfo& node) { return node.op == op && node.role == NodeInfo::Role::launch; };
+    if (cause.kind == CauseKind::formula || cause.share < notable_share) continue;
+    if (std::ranges::none_of(prepared.op.nodes, launches)) continue;
     if (ops.size() < most_rounded_ops && std::ranges::find(ops, op) == ops.end()) ops.push_back(op);
   }
   std::vector<Change> changes;
@@ -129,7 +130,8 @@ void try_remedies(const Prepared& prepared, Explanation& explanation, const Host
   std::vector<Remedy>& remedies = explanation.remedies;
   const bool failed = !explanation.result.verdict.passed;
   for (const Change& change : setting_changes(prepared, explanation)) trials.add(change, true);
-  if (failed && std::ranges::none_of(remedies, &Remedy::passed)) {
+  const auto cures = [](const Remedy& remedy) { return remedy.passed && remedy.metrics.nonfinite_mismatches == 0; };
+  if (failed && std::ranges::none_of(remedies, cures)) {
     const std::vector<Change> releases = other_releases(prepared);
     const std::vector<Change> dtypes = wider_dtypes(prepared, explanation.result.output_dtype);
     if (!releases.empty() && !dtypes.empty()) trials.add(both(releases.back(), dtypes.back()), true);

@@ -67,6 +67,8 @@ Yardstick choose_yardstick(const Prepared& prepared, const Result& result, const
     because("PCC is not defined here");
   } else if (pcc == nullptr) {
     because(result.verdict.passed ? "the result passes" : "PCC is not the check that fails");
+  } else if (metrics.nonfinite_mismatches * 10 > metrics.elements) {
+    because("PCC takes the many NaNs and infinities as zero");
   } else if (metrics.nonfinite_mismatches > 0 &&
              pcc_with_mended(golden, output, dtype, host, mismatched) < pcc->limit) {
     // The first of two faults would take all of PCC's loss, and leave none for the second.
