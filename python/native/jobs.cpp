@@ -40,7 +40,7 @@ nb::tuple result_type(const Job& job) {
 Array simulate(const Job& job) {
   return released(job.threads, [&](const Host& host) {
     Case unchecked = job.c;
-    unchecked.golden = "0";
+    unchecked.golden_data = Array({}, Doubles{0});
     const Prepared prepared = prepare(unchecked, host);
     const RunOptions options = run_options(prepared, host);
     return download(run_graph(prepared.op.graph, upload_inputs(prepared, options), options), host);

@@ -93,6 +93,7 @@ def test_signatures():
     assert ttnn.prod(x).shape == []
     assert ttnn.clamp(x, 2, max=3).values().tolist() == [[2, 2], [3, 3]]
     assert (8 / x[:1] - np.float32(1)).values().tolist() == [[7, 3]]
+    assert ttnn.sub(x, x, alpha=2).values().tolist() == [[-1, -2], [-3, -4]]
     target = ttnn.zeros_like(x)
     before = target + 1
     ttnn.neg(x, output_tensor=target)
@@ -100,6 +101,16 @@ def test_signatures():
     assert ttnn.get_golden_function(ttnn.logit)(X, eps=0.25) == pytest.approx(
         -np.log(1 / X.clip(0.25, 0.75) - 1), abs=1e-6
     )
+
+
+def test_the_logit_golden_is_that_of_the_release():
+    def golden(release):
+        return ttnn.get_golden_function(ttnn.logit)(np.float64([0.5]), eps=2, device=ttnn.open_device(release=release))[
+            0
+        ]
+
+    assert math.isnan(golden("2023-12"))
+    assert (golden("2025-06"), golden("2026-09")) == (7.004e19, 0)
 
 
 def test_many_operands_and_long_chains():

@@ -51,7 +51,8 @@ def _card_attribute(module: str, name: str) -> Any:
     if name in _REPEATING:
         return importlib.import_module(f"{module}.{name}")
     repeats = module == "ttnn" or module.rpartition(".")[2] in _REPEATING
-    return getattr(ttnn, name) if repeats and hasattr(ttnn, name) else Missing(f"{module}.{name}")
+    found = getattr(ttnn, name, None) if repeats else None
+    return Missing(f"{module}.{name}") if found is None or isinstance(found, ModuleType) else found
 
 
 class _Finder(importlib.abc.MetaPathFinder, importlib.abc.Loader):

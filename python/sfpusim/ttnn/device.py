@@ -35,6 +35,13 @@ class Device:
     def compute_with_storage_grid_size(self) -> CoreGrid:
         return self.core_grid
 
+    def sfpu_nan(self) -> float:
+        """The finite number that ttnn's composites once returned for NaN."""
+        return 7.004e19
+
+    def sfpu_inf(self) -> float:
+        return 1.7014e38
+
     def enable_program_cache(self) -> None:
         """Accepted and ignored: there is no dispatch to cache."""
 

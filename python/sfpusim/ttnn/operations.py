@@ -5,12 +5,10 @@ from __future__ import annotations
 from collections.abc import Callable, Sequence
 from typing import Any
 
-import numpy as np
-
-from sfpusim import _arrays, _native
+from sfpusim import _native
 from sfpusim.errors import UnsupportedError
-from sfpusim.ttnn import _graph
-from sfpusim.ttnn.device import Device
+from sfpusim.ttnn._golden import golden
+from sfpusim.ttnn.device import Device, GetDefaultDevice
 from sfpusim.ttnn.tensor import Tensor, apply
 from sfpusim.ttnn.types import DataType, MemoryConfig
 
@@ -29,6 +27,10 @@ def _typecast(input_tensor: Any, *dtypes: DataType, **keywords: Any) -> Argument
     return [input_tensor], keywords | ({"dtype": dtypes[-1]} if dtypes else {})
 
 
+def _scaling_second(a: Any, b: Any, *, alpha: float = 1, **keywords: Any) -> Arguments:
+    return [a, b if alpha == 1 else b * alpha], keywords
+
+
 def _prod(input_tensor: Any, dim: Any = None, keepdim: bool = False, **keywords: Any) -> Arguments:
     if (dims := keywords.pop("dims", None)) is not None:
         if len(dims) != 1:
@@ -38,7 +40,13 @@ def _prod(input_tensor: Any, dim: Any = None, keepdim: bool = False, **keywords:
 
 
 # The ops whose signature in ttnn is not simply their operands and then their parameters.
-_SIGNATURES: dict[str, Callable[..., Arguments]] = {"typecast": _typecast, "prod": _prod}
+_SIGNATURES: dict[str, Callable[..., Arguments]] = {
+    "typecast": _typecast,
+    "prod": _prod,
+    "add": _scaling_second,
+    "sub": _scaling_second,
+    "subtract": _scaling_second,
+}
 
 
 def _settings(keywords: dict[str, Any]) -> dict[str, Any]:
@@ -76,22 +84,8 @@ class Operation:
         return target
 
     def golden_function(self, *given: Any, device: Device | None = None, **named: Any) -> Any:
-        """The op's exact meaning, on PyTorch tensors or NumPy arrays, in the dtype of the first."""
-        arguments, keywords = self._bind(given, named)
-        like = next(value for value in arguments if hasattr(value, "shape"))
-
-        def operand(value: Any) -> Any:
-            return _graph.Node((), DataType.FLOAT32, value) if hasattr(value, "shape") else value
-
-        params = {key: operand(value) for key, value in keywords.items() if key != "fast_and_approximate_mode"}
-        call = _graph.Node((), DataType.FLOAT32, None, 0, self.name, tuple(map(operand, arguments)), params)
-        names = _graph.operand_names(call.sources())
-        arrays = [_arrays.to_native(node.values) for node in names]
-        exact = _arrays.to_numpy(_native.exact(_graph.call_text(call, names), list(names.values()), arrays))
-        if _arrays.is_torch(like):
-            return _arrays.to_torch(exact, bfloat16=False).to(like.dtype)
-        with np.errstate(over="ignore"):
-            return exact.astype(like.dtype)
+        """What ttnn's tests expect of the op, on PyTorch tensors or NumPy arrays, in the dtype of the first."""
+        return golden(self.name, *self._bind(given, named), device or GetDefaultDevice())
 
 
 def find_operation(name: str) -> Operation | None:
