@@ -34,6 +34,13 @@ void replace_all(std::string& text, std::string_view from, std::string_view to) 
   }
 }
 
+/// Shortens the paths that start a line of the message.
+std::string without_folder(const std::string& message, const fs::path& folder) {
+  std::string text = "\n" + message;
+  if (folder.has_relative_path()) replace_all(text, "\n" + (folder / "").string(), "\n");
+  return text.substr(1);
+}
+
 /// A guess, which only decides what is tried first.
 bool looks_standalone(std::string_view source) {
   return source.find("ckernel") == std::string_view::npos && source.find("llk_") == std::string_view::npos;
@@ -86,9 +93,15 @@ class Compilation {
   }
 
   [[nodiscard]] Program program() const {
-    Program program = capture_elf(elf(), label_, arch_);
-    for (std::string& file : program.files) file = short_name(file);
-    return program;
+    try {
+      Program program = capture_elf(elf(), label_, arch_);
+      for (std::string& file : program.files) file = short_name(file);
+      return program;
+    } catch (const Error& error) {
+      std::string message = error.what();
+      if (!toolchain_.tt_metal.empty()) message = without_folder(message, toolchain_.tt_metal);
+      fail(error.kind(), "{}", without_folder(message, fs::current_path()));
+    }
   }
 
  private:
@@ -160,11 +173,6 @@ class Compilation {
 
   [[noreturn]] void fail_with(std::string message, const fs::path& scratch, std::string_view context) const {
     replace_all(message, (scratch / "").string(), "");
-    if (const fs::path here = fs::current_path(); here.has_relative_path()) {
-      message.insert(0, "\n");
-      replace_all(message, "\n" + (here / "").string(), "\n");
-      message.erase(0, 1);
-    }
     fail(ErrorKind::input, "{} does not compile{}:\n{}", label_, context, shortened(std::move(message)));
   }
 

@@ -7,16 +7,50 @@
 #include "sim/assembler.hpp"
 #include "sim/capture/rv32.hpp"
 #include "sim/capture/source_lines.hpp"
+#include "sim/resolve/frontend.hpp"
 
 namespace sfpusim {
 namespace capture {
 namespace {
+
+constexpr size_t max_expanded_steps = 1'000'000;
 
 /// A path below the working folder is shown from there.
 std::string shown_path(const std::filesystem::path& path) {
   std::error_code error;
   const std::filesystem::path relative = path.lexically_relative(std::filesystem::current_path(error));
   return (relative.empty() || *relative.begin() == ".." ? path : relative).string();
+}
+
+bool same_word(const Step& a, const Step& b) { return a.kind == b.kind && a.word == b.word; }
+
+/// The steps that take effect, with REPLAY expanded.
+std::vector<Step> expanded(const Pushes& pushes, resolver::ReplayExpander& expander, Arch arch) {
+  std::vector<Step> steps;
+  for (const Step& step : pushes.steps) {
+    if (steps.size() > max_expanded_steps) break;
+    if (step.kind != Step::Kind::instruction) {
+      steps.push_back(step);
+      continue;
+    }
+    for (const auto& fetched : expander.push(step, arch)) {
+      if (!fetched.recorded_only) steps.push_back({.word = fetched.word});
+    }
+  }
+  return steps;
+}
+
+/// Some kernels, such as top-k, fill the replay buffer on their first tile and only replay it from then on. The first
+/// tile's words can then stand for every tile's.
+bool only_records_once(const Pushes& init, const Pushes& first, const Pushes& second, Arch arch) {
+  resolver::ReplayExpander expander;
+  expanded(init, expander, arch);
+  const std::vector<Step> effect = expanded(first, expander, arch);
+  const auto has_same_effect = [&](const Pushes& next) {
+    resolver::ReplayExpander after_first = expander;
+    return std::ranges::equal(expanded(next, after_first, arch), effect, same_word);
+  };
+  return effect.size() <= max_expanded_steps && has_same_effect(second) && has_same_effect(first);
 }
 
 class Capture {
@@ -35,7 +69,10 @@ class Capture {
     append(init, call(init_entry));
     const Pushes first = call(tile_entry);
     Pushes second = call(tile_entry);
-    require_same(first, second);
+    if (!std::ranges::equal(first.steps, second.steps, same_word)) {
+      if (!only_records_once(init, first, second, arch_)) fail_differing(first, second);
+      second = first;
+    }
     // The second tile's timing is the steady one, and begins with the end of the first.
     if (!second.steps.empty()) second.steps.front().gap += first.last_gap;
 
@@ -80,11 +117,9 @@ class Capture {
     }
   }
 
-  void require_same(const Pushes& first, const Pushes& second) const {
-    const auto [a, b] = std::ranges::mismatch(
-        first.steps, second.steps, [](const Step& x, const Step& y) { return x.kind == y.kind && x.word == y.word; });
-    const auto index = static_cast<size_t>(a - first.steps.begin());
-    if (index == first.steps.size() && index == second.steps.size()) return;
+  [[noreturn]] void fail_differing(const Pushes& first, const Pushes& second) const {
+    const auto index =
+        static_cast<size_t>(std::ranges::mismatch(first.steps, second.steps, same_word).in1 - first.steps.begin());
     const auto text = [&](const Pushes& tile) {
       return index < tile.steps.size() ? disassemble(tile.steps[index], arch_) : "nothing more";
     };

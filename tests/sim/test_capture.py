@@ -6,7 +6,7 @@ import sys
 
 import numpy as np
 import pytest
-from riscv import A0, A1, A2, DATA, INSTRUCTION_BUFFER, SEED_REGISTER, TEXT, executable, inline, li, load, store
+from riscv import A0, A1, A2, DATA, INSTRUCTION_BUFFER, SEED_REGISTER, T0, TEXT, executable, inline, li, load, store
 
 MASK = 0xFFFFFFFF
 EDGES = [0, 1, 33, 0x7FFFFFFF, 0x80000000, MASK, 0x12008086, 0xFFFFFFFB]
@@ -157,6 +157,14 @@ def test_riscv_instructions_take_issue_slots(sfpusim, elf):
         return sfpusim.json("run", path, "--golden", "x")["cycles_per_tile"]
 
     assert cycles(3) - cycles(1) == pytest.approx(2 * 200, rel=0.05)
+
+
+def test_a_kernel_may_record_on_its_first_tile_and_replay_on_the_rest(sfpusim, elf):
+    row = [inline(word) for word in (0x7000C000, 0x7C000001, 0x7200C000, 0x38008000)]
+    skip_recording = 0x02051263  # bnez a0, past the next eight words
+    record = [inline(0x04000041), *row, *store(T0, DATA)]
+    tile = [*load(A0, DATA), skip_recording, *record, *[inline(0x04000040)] * 32]
+    sfpusim("run", elf(executable(tile)), "--input", "randint:1:99", "--golden", "-x", "--max-ulp", 0, "--cores", 1)
 
 
 def test_every_truncation_is_refused(sfpusim, elf):
