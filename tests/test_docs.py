@@ -67,7 +67,7 @@ def runnable(page):
     return any(info[:1] in (["console"], ["python"]) for info, _ in blocks(page))
 
 
-@pytest.mark.parametrize("page", filter(runnable, PAGES), ids=lambda page: page.name)
+@pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=lambda page: page.name)
 def test_examples(page, build, tmp_path, sfpusim):
     path = os.pathsep.join([str(build), str(Path(sys.executable).parent), os.environ["PATH"]])
     environment = os.environ | {"PATH": path, "PYTHONPATH": str(build / "python")}
