@@ -79,7 +79,7 @@ Words run_once_and_repeat(const LaunchPlan& plan, Inputs inputs, size_t tiles, c
   return result;
 }
 
-/// A pointwise function of one bfloat16 has 65,536 results. A raw launch is left out: it is how the engine is measured.
+/// A pointwise function of one bfloat16 has 65,536 results. A raw launch is left out, so that it times the engine.
 bool worth_tabulating(const LaunchPlan& plan, const Tensor& input, size_t tiles) {
   return input.dtype == DType::bfloat16 && !is_block_float(plan.result_dtype) && !plan.launch.raw &&
          tiles >= 3 * bf16_tiles;
