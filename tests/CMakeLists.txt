@@ -18,3 +18,9 @@ foreach(folder arch sim io kernels verify report)
     add_test(NAME ${folder} COMMAND ${folder}_tests WORKING_DIRECTORY ${CMAKE_CURRENT_SOURCE_DIR})
   endif()
 endforeach()
+
+# The engine's vector arithmetic again, on the targets below the host's widest.
+foreach(target portable avx2)
+  add_test(NAME mad_${target} COMMAND sim_tests "*SFPMAD*")
+  set_tests_properties(mad_${target} PROPERTIES ENVIRONMENT SFPUSIM_SIMD=${target})
+endforeach()

@@ -50,11 +50,12 @@ enum class Primitive : uint8_t {
   watch,          ///< Shows an observer a, written under the condition b. `imm` is the Note.
 
   // The resolver's own, which never reach the engine.
-  constant,  ///< `imm` in every lane.
-  unset,     ///< The same, but only because nothing has set it.
-  read,      ///< a, as read by an instruction that may find it unset.
-  load,      ///< From slot `imm`.
-  store,     ///< a, to slot `imm`.
+  constant,   ///< `imm` in every lane.
+  unset,      ///< The same, but only because nothing has set it.
+  inherited,  ///< a, but only because an earlier kernel left it.
+  read,       ///< a, as read by an instruction that may find it unset.
+  load,       ///< From slot `imm`.
+  store,      ///< a, to slot `imm`.
 };
 
 /// Slot n is operand n; constant n is operand ~n.

@@ -148,6 +148,10 @@ Word Dataflow::unset(uint32_t value) {
   return intern({.primitive = Primitive::unset, .maybe_unset = true, .imm = value});
 }
 
+Word Dataflow::inherited(Word word) {
+  return intern({.primitive = Primitive::inherited, .maybe_unset = true, .in = {word.id}});
+}
+
 Word Dataflow::checked(Word word, uint32_t read) {
   const Node& node = nodes_[word.id];
   return intern({Primitive::read, node.never_denormal, false, read, {word.id}, node.zeros, node.ones});

@@ -69,6 +69,8 @@ class Dataflow {
 
   /// What a register or Dst holds when nothing has set it.
   Word unset(uint32_t value);
+  /// `word`, counted as unset because the kernel did not put it there.
+  Word inherited(Word word);
   /// `word`, marked so that `prune` can tell whether read number `read` ever uses an unset lane.
   Word checked(Word word, uint32_t read);
 

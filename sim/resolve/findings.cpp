@@ -45,7 +45,7 @@ void Findings::confirm(uint32_t read, bool in_every_lane) {
   mode = mode_then;
   add(Diagnostic::Kind::uninitialized, site, subject.starts_with("Dst") ? "Dst" : subject,
       fmt::format("{} reads {}, which {}; {}", describe(site), subject,
-                  in_every_lane ? "nothing has set" : "only some lanes may have set", advice));
+                  in_every_lane ? "the kernel never set" : "the kernel may have set in only some lanes", advice));
 }
 
 }  // namespace sfpusim::resolver

@@ -32,7 +32,17 @@ Word reset_value(int lreg, const Workload& workload, Dataflow& flow, Word lane) 
   return lreg < 12 ? flow.constant(reset_constants[lreg - 8]) : unset(reset_constants[lreg - 8]);
 }
 
-std::string_view cycles_text(uint64_t cycles) { return cycles == 1 ? "cycle" : "cycles"; }
+/// What comes of a read that is `missing` cycles early, and the cure.
+std::string consequence(Arch arch, uint64_t missing, bool bubble, bool in_macro) {
+  if (arch == Arch::grayskull) {
+    return fmt::format("and what Grayskull then does is unknown; put {} more TTNOP between them", missing);
+  }
+  if (in_macro) return "and nothing stalls for a load macro, so it gets the old value; leave a cycle between them";
+  std::string_view outcome = "so it gets the old value";
+  if (arch == Arch::blackhole) outcome = "and Blackhole's stall misses this read, so it gets the old value";
+  if (bubble) outcome = "and only a RISC-V bubble, which is not assured, lets it have the new value";
+  return fmt::format("{}; put an SFPNOP between them", outcome);
+}
 
 }  // namespace
 
@@ -66,7 +76,7 @@ void Machine::begin(const Action& action, int latency) {
 }
 
 void Machine::end() {
-  if (notes_.size() == notes_before_) note("", flow.constant(0), enabled_, Note::Number::integer);
+  if (notes_.size() == notes_before_) note("", flow.constant(0), flow.lanes(true), Note::Number::integer);
 }
 
 Mask Machine::setting(Setting which) const {
@@ -77,22 +87,14 @@ Mask Machine::setting(Setting which) const {
 
 bool Machine::report_early_read(const InFlight& write) {
   const uint64_t missing = write.ready - cycle;
+  const bool in_macro = write.writer.scheduled || action_.scheduled;
   // While the replay expander is busy the RISC-V core runs ahead, and its own work leaves no bubble.
-  const bool bubble = gap_cycles - write.gap_cycles >= missing && !write.writer.replayed && !write.writer.scheduled &&
-                      !action_.scheduled;
-  std::string outcome = "so it gets the old value";
-  if (arch == Arch::grayskull) {
-    outcome = "and what Grayskull then does is unknown (the new value is used here)";
-  } else if (bubble) {
-    outcome = "and only a RISC-V bubble, which is not assured, lets it have the new value";
-  } else if (arch == Arch::blackhole) {
-    outcome = "and Blackhole's stall misses this read, so it gets the old value";
-  }
+  const bool bubble = gap_cycles - write.gap_cycles >= missing && !write.writer.replayed && !in_macro;
   const std::string lreg = fmt::format("L{}", write.lreg);
   findings.add(Diagnostic::Kind::hazard, action_.site, lreg,
-               fmt::format("{} reads {} {} {} before {} has written it, {}; put {} {} between them",
-                           describe(action_.site), lreg, missing, cycles_text(missing), describe(write.writer.site),
-                           outcome, missing, arch == Arch::grayskull ? "more TTNOP" : "SFPNOP"),
+               fmt::format("{} reads {} {} {} before {} has written it, {}", describe(action_.site), lreg, missing,
+                           missing == 1 ? "cycle" : "cycles", describe(write.writer.site),
+                           consequence(arch, missing, bubble, in_macro)),
                write.writer.site);
   return !interlocked_ && !bubble && arch != Arch::grayskull;
 }
@@ -132,12 +134,17 @@ void Machine::write_constant(int lreg, Word value, Mask lanes) {
 }
 
 void Machine::write_flag(Mask flag) {
-  set_predicate({select(enabled_, flag, registers.predicate.flag), registers.predicate.in_use});
+  registers.predicate.flag = flow.simplified(select(enabled_, flag, registers.predicate.flag));
+  note_flag(enabled_);
 }
 
 void Machine::set_predicate(Predicate predicate) {
   registers.predicate = {flow.simplified(predicate.flag), flow.simplified(predicate.in_use)};
-  if (observed_) note("flag", select(registers.predicate.flag, 1U, 0U), enabled_, Note::Number::sign_magnitude);
+  note_flag(flow.lanes(true));
+}
+
+void Machine::note_flag(Mask lanes) {
+  if (observed_) note("flag", select(registers.predicate.flag, 1U, 0U), lanes, Note::Number::sign_magnitude);
 }
 
 Word Machine::next_random() {

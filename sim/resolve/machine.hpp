@@ -118,6 +118,7 @@ class Machine {
   /// Reports a read that comes too soon, and says whether it gets the old value.
   bool report_early_read(const InFlight& write);
   void note(std::string target, Word value, Mask lanes, Note::Number number);
+  void note_flag(Mask lanes);
 
   bool interlocked_;
   bool observed_;

@@ -3,6 +3,11 @@
 namespace sfpusim::resolver {
 namespace {
 
+bool is_unset(const Node& node) { return node.primitive == Primitive::unset || node.primitive == Primitive::inherited; }
+
+/// It passes its input on, and is there only for diagnostics.
+bool is_marker(const Node& node) { return node.primitive == Primitive::read || node.primitive == Primitive::inherited; }
+
 class Demand {
  public:
   Demand(Dataflow& flow, bool by_lane)
@@ -30,15 +35,14 @@ class Demand {
     for (NodeId id = 0; id < nodes_.size(); ++id) {
       if (needed_[id] == LaneSets::none) continue;
       Node& node = nodes_[id];
-      unset[id] = node.primitive == Primitive::unset ||
-                  (node.primitive == Primitive::select && (unset[node.in[1]] || unset[node.in[2]]));
+      unset[id] = is_unset(node) || (node.primitive == Primitive::select && (unset[node.in[1]] || unset[node.in[2]]));
       if (node.primitive == Primitive::read && unset[node.in[0]]) {
-        pruned.unset_reads.push_back({node.imm, nodes_[node.in[0]].primitive == Primitive::unset});
+        pruned.unset_reads.push_back({node.imm, is_unset(nodes_[node.in[0]])});
       }
       for (NodeId& input : node.in) {
-        if (nodes_[input].primitive == Primitive::read) input = nodes_[input].in[0];
+        if (is_marker(nodes_[input])) input = nodes_[input].in[0];
       }
-      if (node.primitive != Primitive::read) pruned.live.push_back(id);
+      if (!is_marker(node)) pruned.live.push_back(id);
     }
     pruned.nodes = std::move(nodes_);
     return pruned;

@@ -26,7 +26,7 @@ struct UnsetRead {
 
 struct Pruned {
   std::vector<Node> nodes;   ///< With the ids that they had.
-  std::vector<NodeId> live;  ///< In order. None is a Primitive::read.
+  std::vector<NodeId> live;  ///< In order. None is `read` or `inherited`.
   std::vector<UnsetRead> unset_reads;
 };
 

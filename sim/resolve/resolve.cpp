@@ -107,11 +107,16 @@ class Resolver {
  private:
   void run_earlier_programs() {
     findings_.mode = Findings::Mode::ignore;
+    const auto reset = machine_.registers.lreg;
     for (const auto& program : workload_.after) {
       Frontend frontend;
       machine_.dst.begin_tile(true);
       run_stream(machine_, frontend, *program, program->init, 0);
       run_stream(machine_, frontend, *program, program->tile, 0);
+    }
+    for (size_t i = 0; i < reset.size(); ++i) {
+      Word& lreg = machine_.registers.lreg[i];
+      if (lreg != reset[i]) lreg = flow_.inherited(lreg);
     }
     findings_.mode = Findings::Mode::count;
   }

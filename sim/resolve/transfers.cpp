@@ -249,7 +249,7 @@ void transpose(Machine& m) {
 }
 
 void move_across_lanes(Machine& m, const Action& a) {
-  const auto rotated_vc = [&] { return rotated_right(m, m.read_to_move(a.in.vc)); };
+  const auto rotated_vc = [&] { return rotated_right(m, m.read(a.in.vc, m.flow.lanes(true))); };
   const auto remembered = [&](Word rotated) { return m.registers.last_rotated = rotated; };
   const auto pass_down = [&](Word into_l3) {
     const std::array values{m.read_to_move(1), m.read_to_move(2), m.read_to_move(3), into_l3};
