@@ -36,6 +36,7 @@ char decimal_mark(const Source& source, std::span<const std::string_view> cells)
 
 std::optional<Number> parse_cell(std::string_view cell, char point) {
   if (cell.find_first_of(point == '.' ? ", '" : ",. '") == npos) return parse_number(cell);
+  if (cell.starts_with(',') || cell.ends_with(',')) return std::nullopt;  // There it can only be a separator.
   const size_t sign = cell.find_first_of("+-") == 0 ? 1 : 0;
   const size_t mark = std::min(cell.find(point), cell.size());
   const auto digits = without_grouping(cell.substr(sign, mark - sign), point == '.' ? ", '" : ". '");

@@ -1,3 +1,6 @@
+#include <algorithm>
+#include <array>
+#include <cmath>
 #include <random>
 #include <string>
 #include <vector>
@@ -57,6 +60,34 @@ TEST_CASE("titles, headers, row numbers and notes are not values") {
                      "row,col,value\n0,0,1.5\n0,1,-2\n1,0,0.25", "x = 1.5 -2 0.25", "```\n1.5 -2 0.25\n```"});
 }
 
+TEST_CASE("random tables survive every combination of separator, decimal mark, title, header and index") {
+  std::mt19937 random(2);
+  for (int round = 0; round < 2000; ++round) {
+    const size_t rows = 1 + random() % 5;
+    const size_t width = 2 + random() % 4;
+    const std::string separator = std::array{",", ", ", ";", "\t", " ", "  ", " | "}[random() % 7];
+    const bool decimal_comma = separator[0] != ',' && random() % 2 == 0;
+    const bool header = random() % 2 == 0;
+    const bool index = header && random() % 2 == 0;
+
+    std::string text = std::array{"", "Output of the card\n", "# seed 7\n", "Run 3, wormhole\n\n"}[random() % 4];
+    if (index) text += "index" + separator;
+    for (size_t i = 0; header && i < width; ++i) text += fmt::format("c{}{}", i, i + 1 < width ? separator : "\n");
+    std::string expected = rows == 1 ? fmt::format("{}:", width) : fmt::format("{},{}:", rows, width);
+    for (size_t i = 0; i < rows * width; ++i) {
+      const double value = std::ldexp(static_cast<int>(random() % 201) - 100, static_cast<int>(random() % 7) - 2);
+      std::string cell = round % 3 == 0 ? fmt::format("{:e}", value) : fmt::format("{}", value);
+      if (decimal_comma) std::ranges::replace(cell, '.', ',');
+      if (index && i % width == 0) text += std::to_string(i / width) + separator;
+      text += cell + ((i + 1) % width != 0 ? separator : "\n");
+      expected += fmt::format(" {}", value);
+    }
+    INFO(text);
+    const std::string found = reading(text);
+    if (separator != "," || width != 2 || found.find("ambiguous") == std::string::npos) CHECK(found == expected);
+  }
+}
+
 TEST_CASE("numbers that only look like a header or row numbers are kept") {
   CHECK(reading("0,1,2\n3,4,5\n6,7,8") == "3,3: 0 1 2 3 4 5 6 7 8");
   CHECK(reading("0\n0.5\n0.25") == "3: 0 0.5 0.25");
@@ -73,6 +104,9 @@ TEST_CASE("a column is picked by its header") {
 }
 
 TEST_CASE("printed tensors") {
+  const std::string ttnn_print =
+      "ttnn.Tensor([[ 1.50000, -2.00000,  0.25000],\n [ 4.00000,  5.50000, 1024.00000]], "
+      "shape=Shape([2[32], 3[32]]), dtype=DataType::BFLOAT16, layout=Layout::TILE)";
   check_all(matrix,
             {"tensor([[ 1.5000e+00, -2.0000e+00,  2.5000e-01],\n        [ 4.0000e+00,  5.5000e+00,  1.0240e+03]])",
              "Out[3]: array([[1.5, -2., 0.25],\n [4., 5.5, 1024.]], dtype=float32)",
@@ -80,9 +114,7 @@ TEST_CASE("printed tensors") {
              "E   tensor([[1.5, -2, 0.25],\nE           [4, 5.5, 1024]])", "[1.5, -2, 0.25]\n[4, 5.5, 1024]\n",
              "torch.Size([2, 3])\ngolden: tensor([[1.5, -2, 0.25], [4, 5.5, 1024]], grad_fn=<MulBackward0>)",
              "float x[2][3] = {{1.5f, -2.0f, 0.25f}, {4.0f, 5.5f, 1024.0f},};",
-             R"({"shape": [2, 3], "data": [[1.5, "-2", 0.25], [4, 5.5, 1024]]})",
-             "ttnn.Tensor([[ 1.50000, -2.00000,  0.25000],\n [ 4.00000,  5.50000, 1024.00000]], "
-             "shape=Shape([2[32], 3[32]]), dtype=DataType::BFLOAT16, layout=Layout::TILE)",
+             R"({"shape": [2, 3], "data": [[1.5, "-2", 0.25], [4, 5.5, 1024]]})", ttnn_print,
              "ttnn.Tensor([[1.5, -2, 0.25, 0], [4, 5.5, 1024, 0]], shape=Shape([2, 3[4]]))"});
   check_all(vector,
             {"[np.float32(1.5), np.float32(-2.0), np.float32(0.25)]",
