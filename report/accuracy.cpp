@@ -37,7 +37,9 @@ std::string titled_table(const std::string& title, const TextTable& table) {
 }
 
 std::string short_number(double value, int digits) {
-  return std::isnan(value) ? "nan" : plain_exponent(fmt::format("{:.{}g}", value, digits));
+  if (std::isnan(value)) return "nan";
+  if (std::abs(value) >= std::pow(10, digits) && std::abs(value) < 1e5) return fmt::format("{:.0f}", value);
+  return plain_exponent(fmt::format("{:.{}g}", value, digits));
 }
 
 std::string percentage(double share) {

@@ -113,6 +113,9 @@ HWY_INLINE V polynomial(V x, double even, double odd, Coefficients... higher) {
 
 /// log(x) + small, where `small` is below x's last place and need only be finite where log(x) is.
 HWY_INLINE V log_plus(V x, V small) {
+  const V not_positive = hn::IfThenElse(is_zero(x), all(-infinity), all(not_a_number));
+  if (hn::AllFalse(doubles, hn::Gt(x, all(0)))) return not_positive;
+
   // x = 2^k (1 + f), with 1 + f between the roots of a half and of two.
   constexpr auto root_half = std::bit_cast<uint64_t>(std::numbers::sqrt2 / 2);
   const Mask subnormal = hn::Lt(x, all(std::numeric_limits<double>::min()));
@@ -128,7 +131,6 @@ HWY_INLINE V log_plus(V x, V small) {
       z * polynomial(z, 2. / 3, 2. / 5, 2. / 7, 2. / 9, 2. / 11, 2. / 13, 2. / 15, 2. / 17, 2. / 19, 2. / 21);
   const V finite = k * all(ln2_high) + (f - (s * (f - tail) - (k * all(ln2_low) + small)));
 
-  const V not_positive = hn::IfThenElse(is_zero(x), all(-infinity), all(not_a_number));
   return hn::IfThenElse(hn::Gt(x, all(0)), hn::IfThenElse(hn::Lt(x, all(infinity)), finite, x), not_positive);
 }
 

@@ -1,6 +1,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "report/compare/tables.hpp"
 #include "report/compare_report.hpp"
@@ -32,6 +33,11 @@ OpRows rows_of_op(const Comparison& comparison, size_t op) {
     if (row.op == op && row.unavailable.empty()) found.rows.push_back(&row);
   }
   return found;
+}
+
+Html folded_if_long(const Html& table, size_t rows) {
+  constexpr size_t most_open = 16;
+  return rows > most_open ? folded(fmt::format("{} rows", rows), table) : table;
 }
 
 size_t index_of(std::vector<std::string>& names, const std::string& name) {
@@ -79,26 +85,44 @@ Html histogram(const OpRows& op) {
   return draw(chart);
 }
 
+/// PCC is drawn unless it is undefined for a run, or a run fails for a reason that it does not show.
+Measure common_measure(const Rows& rows) {
+  const auto shown_by_pcc = [](const CompareRow* row) {
+    const Verdict& verdict = row->explanation.result.verdict;
+    return row->explanation.measure == Measure::pcc ||
+           (verdict.passed && verdict.metrics && !verdict.metrics->pcc_degenerate);
+  };
+  return std::ranges::all_of(rows, shown_by_pcc) ? Measure::pcc : Measure::relative_error;
+}
+
+/// Where runs outnumber the colours, those of a chip share one.
 Html accuracy_against_cycles(const OpRows& op) {
+  constexpr double least_drawn = 1e-12;
+  const bool by_pcc = common_measure(op.rows) == Measure::pcc;
   Chart chart{"Accuracy against cycles: lower left is better",
               Width::half,
               {"cycles per tile", false, {0}},
-              {"mean relative error", true}};
+              {by_pcc ? "1 - PCC" : "mean relative error", true}};
+  std::vector<std::string> legends;
   for (const CompareRow* row : op.rows) {
     const Result& result = row->explanation.result;
-    if (!result.verdict.metrics) continue;
+    const std::optional<Metrics>& metrics = result.verdict.metrics;
+    if (!metrics) continue;
     const std::string label = row_label(*row, op.axes);
-    const bool own_color = op.rows.size() <= most_lines;
-    const std::string legend = own_color ? label : axis_value(*row, CompareAxis::chip);
-    auto series = std::ranges::find(chart.series, legend, &Series::name);
-    if (series == chart.series.end())
-      series = chart.series.insert(series, {legend, Series::Mark::dots, chart.series.size()});
-    constexpr double least_drawn = 1e-9;
-    series->points.push_back({result.cost.cycles_per_tile,
-                              std::max(result.verdict.metrics->mean_relative_error, least_drawn),
-                              fmt::format("{}: PCC {}", label, pcc_text(result.verdict.metrics->pcc))});
+    const size_t color = index_of(legends, op.rows.size() <= most_lines ? label : axis_value(*row, CompareAxis::chip));
+    if (color == chart.series.size()) chart.series.push_back({legends[color], Series::Mark::dots, color});
+    const double loss = by_pcc ? 1 - metrics->pcc : metrics->mean_relative_error;
+    chart.series[color].points.push_back({result.cost.cycles_per_tile, std::max(loss, least_drawn),
+                                          fmt::format("{}: PCC {}", label, pcc_text(metrics->pcc))});
   }
   return draw(chart);
+}
+
+/// An ordinary result that is a little off is no news in a table of special values.
+bool is_noteworthy(const SweepPoint& point, DType dtype) {
+  constexpr double tolerance = 0.01;
+  const bool close = std::abs(value_of(point.result, dtype) - point.golden) < tolerance * std::abs(point.golden);
+  return !close && !special_agrees(point, dtype);
 }
 
 Html special_table(const OpRows& op) {
@@ -121,34 +145,35 @@ Html special_table(const OpRows& op) {
     bool all_agree = true;
     for (const CompareRow* row : shown) {
       const DType dtype = row->explanation.result.output_dtype;
-      const bool agrees = special_agrees(row->specials[i], dtype);
+      const bool agrees = !is_noteworthy(row->specials[i], dtype);
       const std::string value = word_text(row->specials[i].result, dtype);
       cells.emplace_back(agrees ? Html(value) : alert(value));
       all_agree = all_agree && agrees;
     }
     if (!all_agree || first.resolved.inputs.size() == 1) rows.push_back(cells);
   }
-  return table(rows, std::string(rows[0].size(), 'r'));
+  return folded_if_long(table(rows, std::string(rows[0].size(), 'r')), rows.size() - 1);
 }
 
 Html op_sections(const OpRows& op, const std::string& prefix) {
   if (op.rows.empty()) return {};
-  const bool any_pcc = std::ranges::any_of(op.rows, [](auto* row) { return row->explanation.measure == Measure::pcc; });
-  const auto ladder = [&](const std::vector<Run>& runs) {
-    return ladder_chart(runs, any_pcc ? Measure::pcc : Measure::relative_error);
-  };
-  Html steps = chart_per_chip(op, ladder);
+  const Measure measure = common_measure(op.rows);
+  const auto ladder = [&](const std::vector<Run>& runs) { return ladder_chart(runs, measure); };
+
+  Html tables;
   for (size_t i = 0; i < std::min(op.rows.size(), most_lines); ++i) {
-    steps += folded("The steps of " + row_label(*op.rows[i], op.axes.empty() ? std::vector{CompareAxis::op} : op.axes),
-                    ladder_table(op.rows[i]->explanation));
+    const Html table = ladder_table(op.rows[i]->explanation);
+    if (!table.empty()) tables += element("h3", row_label(*op.rows[i], op.axes)) + table;
   }
+  const Html steps = chart_per_chip(op, ladder) + folded("Every step", tables);
   return section(prefix + "Result against input", "", chart_per_chip(op, result_chart)) +
          section(prefix + "Error against input", "The largest error in each interval of the input.",
                  chart_per_chip(op, error_chart)) +
-         section(prefix + (any_pcc ? "PCC lost, step by step" : "Error gained, step by step"),
+         section(prefix + (measure == Measure::pcc ? "PCC lost, step by step" : "Error gained, step by step"),
                  "From the golden to the device, each step is one more departure from exact arithmetic.", steps) +
          section(prefix + "Errors and cost", "", columns({histogram(op), accuracy_against_cycles(op)})) +
-         section(prefix + "Special values", "A result in red differs from the golden.", special_table(op));
+         section(prefix + "Special values",
+                 "A result in red is not within 1% of the golden, or has the wrong sign of zero.", special_table(op));
 }
 
 Html run_table(const Comparison& comparison) {
@@ -171,7 +196,7 @@ Html pair_section(const Comparison& comparison) {
   const std::string lead = shown < comparison.pairs.size() ? fmt::format("{} of the {} pairs, each one setting apart.",
                                                                          shown, comparison.pairs.size())
                                                            : "";
-  return section("Differences between runs", lead, table(pairs));
+  return section("Differences between runs", lead, folded_if_long(table(pairs), shown));
 }
 
 }  // namespace

@@ -75,6 +75,10 @@ std::vector<std::string> figure_cells(const Explanation& explanation) {
           cause};
 }
 
+bool fails_with_cause(const CompareRow& row) {
+  return !row.explanation.result.verdict.passed && !row.explanation.causes.empty();
+}
+
 size_t axes_apart(const CompareRow& a, const CompareRow& b) {
   return std::ranges::count_if(compare_axes, [&](CompareAxis x) { return axis_value(a, x) != axis_value(b, x); });
 }
@@ -141,11 +145,14 @@ std::vector<std::string> compare_findings(const Comparison& comparison) {
   std::set<std::pair<size_t, CauseKind>> told;
   const std::vector<CompareAxis> axes = varying_axes(comparison);
   for (const CompareRow& row : comparison.rows) {
-    if (row.explanation.result.verdict.passed || row.explanation.causes.empty()) continue;
+    if (!fails_with_cause(row)) continue;
     const Cause& cause = row.explanation.causes[0];
     if (told.size() == most_causes || !told.emplace(row.op, cause.kind).second) continue;
-    findings.push_back(fmt::format("Why {} fails: {}, {} of the loss. {}", row_label(row, axes), name(cause.kind),
-                                   share_text(cause.share), cause.message));
+    const auto alike = std::ranges::count_if(comparison.rows, [&](const CompareRow& other) {
+      return fails_with_cause(other) && other.op == row.op && other.explanation.causes[0].kind == cause.kind;
+    });
+    findings.push_back(fmt::format("The leading cause is '{}' in {}{}. {}", name(cause.kind), row_label(row, axes),
+                                   alike > 1 ? " and " + counted(alike - 1, "other failing run") : "", cause.message));
   }
   return findings;
 }
@@ -197,7 +204,10 @@ std::vector<std::string> compare_notes(const Comparison& comparison) {
     for (const Provenance& version : result.provenance) {
       if (!version.note.empty()) add_once(ops_by_note[version.note], version.op);
     }
-    for (const auto& [note, ops] : ops_by_note) add_once(notes, fmt::format("{}, {}: {}", on.name, join(ops), note));
+    for (const auto& [note, ops] : ops_by_note) {
+      const std::string which = ops.size() > 3 ? fmt::format("{} and {} more", ops[0], ops.size() - 1) : join(ops);
+      add_once(notes, fmt::format("{} on {}: {}", which, on.name, note));
+    }
     for (const Diagnostic& d : result.diagnostics) add_once(notes, fmt::format("{}: {}", on.name, diagnostic_text(d)));
     add_once(standings, fmt::format("{}: {}", on.name, on.standing));
   }

@@ -92,10 +92,15 @@ Chart ladder_chart(const std::vector<Run>& runs, Measure measure) {
               {by_pcc ? "1 - PCC" : "mean relative error", true}};
   std::vector<std::string> names;
   for (const Run& run : runs) {
+    if (!by_pcc && run.explanation.measure != measure) continue;
     Series line{run.name, Series::Mark::line, run.color};
     for (const Rung& rung : run.explanation.rungs) {
       line.points.push_back({static_cast<double>(line.points.size()), by_pcc ? 1 - rung.pcc : rung.loss,
                              fmt::format("{}: PCC {}", rung_name(rung), pcc_text(rung.pcc))});
+    }
+    constexpr size_t most_labelled = 3;
+    if (const auto& causes = run.explanation.causes; !causes.empty() && runs.size() <= most_labelled) {
+      line.points.at(causes[0].rungs.at(0)).label = name(causes[0].kind);
     }
     while (names.size() < line.points.size()) names.push_back(std::to_string(names.size() + 1));
     chart.series.push_back(line);

@@ -19,7 +19,7 @@ struct Frame {
         height(picture == Width::third ? 220 : 270),
         x(std::move(horizontal)),
         y(std::move(vertical)),
-        right(width - 18),
+        right(width - 24),
         bottom(height - 40) {
     for (const Tick& tick : y.ticks()) left = std::max(left, 28 + 7.0 * static_cast<double>(tick.label.size()));
   }
@@ -86,12 +86,17 @@ std::string line(const Frame& frame, const Series& series) {
 std::string dots(const Frame& frame, const Series& series) {
   const int radius = series.points.size() > 100 ? 2 : 5;
   std::string svg;
+  std::string labels;
   for (const Point& point : series.points) {
     if (!frame.shows(point)) continue;
     svg += fmt::format(R"(<circle class="mark" cx="{:.1f}" cy="{:.1f}" r="{}">{}</circle>)", frame.across(point.x),
                        frame.up(point.y), radius, tip(point.tip));
+    if (point.label.empty()) continue;
+    const bool left_half = frame.x.position(point.x) < 0.5;
+    labels += label(frame.across(point.x) + (left_half ? -4 : 4), std::max(frame.up(point.y) - 9, frame.top),
+                    left_half ? "start" : "end", point.label);
   }
-  return svg;
+  return svg + labels;
 }
 
 /// The series is number `place` of the `count` that share each position.
@@ -164,7 +169,7 @@ Html draw(const Chart& chart) {
     if (!frame.y.shows(limit.y)) continue;
     const double at = frame.up(limit.y);
     svg += rule("limit", frame.left, at, frame.right, at) +
-           label(frame.left + 4, at < frame.top + 12 ? at + 13 : at - 4, "start", limit.label);
+           label(frame.right, at > frame.bottom - 14 ? at - 4 : at + 13, "end", limit.label);
   }
   return any_shown ? figure(frame, chart.title, legend, svg) : Html();
 }

@@ -15,7 +15,8 @@ enum class Width { third = 372, half = 570, full = 1158 };
 struct Point {
   double x = 0;
   double y = 0;
-  std::string tip;  ///< Shown when the pointer rests on a dot or a bar.
+  std::string tip;    ///< Shown when the pointer rests on a dot or a bar.
+  std::string label;  ///< Written beside a dot.
 };
 
 struct Series {

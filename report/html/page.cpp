@@ -27,8 +27,9 @@ section{margin-top:16px;padding:16px 20px;background:var(--card);border:1px soli
 .scroll{overflow-x:auto;margin:8px 0}
 table{width:100%;border-collapse:collapse;font-size:14px;font-variant-numeric:tabular-nums}
 th,td{padding:5px 8px;border-top:1px solid var(--rule);text-align:left;vertical-align:top;white-space:nowrap}
-th{border-top:0;color:var(--dim);font-size:13px;font-weight:600;vertical-align:bottom}
-.r{text-align:right}.w{min-width:14em;white-space:normal}
+th{border-top:0;color:var(--dim);font-size:13px;font-weight:600;vertical-align:bottom;white-space:normal;
+overflow-wrap:normal}
+.r{text-align:right}.r+td:not(.r),.r+th:not(.r){padding-left:24px}.w{min-width:14em;white-space:normal}
 .pass,.fail{padding:1px 9px;border-radius:1em;font-size:.88em;font-weight:600;white-space:nowrap}
 .pass{color:var(--good);background:var(--good-back)}.fail{color:var(--bad);background:var(--bad-back)}
 .alert{color:var(--bad);font-weight:600}
@@ -45,7 +46,8 @@ figure{margin:10px 0 0}figcaption{font-size:14px;font-weight:600}
 .legend b{color:var(--ink);font-weight:400}
 .legend i{display:inline-block;width:14px;margin-right:5px;border-top:3px solid;vertical-align:middle}
 .legend .dashed i{border-top:2px dashed}
-svg{display:block;width:100%;height:auto;font-size:12px}svg text{fill:var(--dim)}svg .name{fill:var(--ink)}
+svg{display:block;width:100%;height:auto;font-size:12px}svg text{fill:var(--dim)}
+svg text{stroke:var(--card);stroke-width:3;paint-order:stroke}
 .grid{stroke:var(--rule)}.limit{stroke:var(--bad);stroke-dasharray:4 4}
 .line{fill:none;stroke:currentColor;stroke-width:2;stroke-linejoin:round;stroke-linecap:round}
 .dashed .line{stroke-width:1.5;stroke-dasharray:4 5}.mark{fill:currentColor}circle.mark{fill-opacity:.85}

@@ -32,17 +32,33 @@ class InputAxis {
   }
 
   [[nodiscard]] Axis axis() const {
-    if (by_value_ || starts_.empty()) return {name_};
-    Axis axis{name_ + ", each binade the same width"};
-    constexpr size_t steps = 8;
-    for (size_t i = 0; i <= steps; ++i) {
-      const size_t slice = i * (starts_.size() - 1) / steps;
-      axis.ticks.push_back({position(slice), short_number(float_of(starts_[slice]), 2)});
+    if (by_value_) return {name_};
+    Axis axis{name_ + ", on a logarithmic scale"};
+    constexpr size_t most_ticks = 14;
+    for (const int stride : {1, 2, 5, 10, 15, 30}) {
+      axis.ticks = powers_of_ten(stride);
+      if (axis.ticks.size() <= most_ticks) break;
     }
     return axis;
   }
 
  private:
+  /// Those of either sign that some slice holds.
+  [[nodiscard]] std::vector<Tick> powers_of_ten(int stride) const {
+    constexpr int largest_power = 30;
+    std::vector<Tick> ticks;
+    for (const double sign : {-1, 1}) {
+      for (int power = -largest_power; power <= largest_power; power += stride) {
+        const double value = sign * std::pow(10, power);
+        const uint32_t bits = bits_of(static_cast<float>(value));
+        const auto next = std::ranges::lower_bound(starts_, value_order(bits), {}, value_order);
+        if (next == starts_.end() || std::abs(value_order(*next) - value_order(bits)) > fraction_mask) continue;
+        ticks.push_back({position(next - starts_.begin()), short_number(value)});
+      }
+    }
+    return ticks;
+  }
+
   std::string name_;
   std::vector<uint32_t> starts_;
   bool by_value_;

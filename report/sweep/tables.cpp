@@ -12,7 +12,7 @@ namespace {
 
 constexpr std::array<std::string_view, outcome_names.size()> outcome_meanings{
     "the golden, correctly rounded",
-    "one step from that, and within 1 ULP",
+    "the value on the other side of the golden",
     "further out",
     "0 for a subnormal golden",
     "0 for a normal golden",
@@ -165,7 +165,8 @@ TextTable worst_table(const std::vector<SweepPoint>& points, const SweepSubject&
     std::vector<std::string> bits(dtypes.size());
     std::ranges::transform(point.operands, dtypes, bits.begin(), bits_text);
     table.rows.push_back({operands_text(point, dtypes), join(bits), word_text(point.result, subject.output_dtype),
-                          short_number(point.golden, 10), short_number(point.ulp)});
+                          short_number(point.golden, is_32_bit(subject.output_dtype) ? 11 : 7),
+                          short_number(point.ulp)});
   }
   return table;
 }

@@ -98,7 +98,7 @@ std::vector<uint32_t> special_words(DType dtype, bool with_one) {
 }  // namespace
 
 Domain::Domain(std::span<const SweepOperand> operands) {
-  if (operands.empty()) fail(ErrorKind::usage, "a sweep needs an op with an operand");
+  if (operands.empty()) fail(ErrorKind::usage, "there is nothing to sweep: the op has no operand");
   for (const SweepOperand& operand : operands) {
     Operand& added = operands_.emplace_back(Operand{operand.dtype, spans_of(operand)});
     for (const Encodings span : added.spans) added.count += span.end - span.first;

@@ -79,7 +79,7 @@ Meaning elementwise_golden(const Prepared& prepared) {
   const Op& op = prepared.op;
   if (op.random) fail(ErrorKind::usage, "{} is random, so it has no golden to sweep against; try 'rng'", op.name);
   const std::optional<Meaning> golden = golden_meaning(prepared.resolved, op);
-  if (!golden) fail(ErrorKind::usage, "a sweep needs a golden that is an expression, such as --golden 'log(x)'");
+  if (!golden) fail(ErrorKind::usage, "{} has no golden; give one, such as --golden 'log(x)'", op.name);
   if (!is_elementwise(*golden) || type_of(op.graph, op.graph.output).shape != Shape{block_size}) {
     fail(ErrorKind::usage, "{} is not element-wise, so it cannot be swept", op.name);
   }
@@ -90,6 +90,9 @@ Meaning elementwise_golden(const Prepared& prepared) {
 
 SweepPlan plan_sweep(const Case& c, const std::vector<SweepRange>& ranges) {
   if (c.checks.pcc || c.checks.tosa) fail(ErrorKind::usage, "the only check that a sweep takes is a ULP limit");
+  if (c.golden_data || names_golden_file(c.golden)) {
+    fail(ErrorKind::usage, "a sweep's golden must be an expression, such as 'log(x)', and not a tensor");
+  }
   for (const SweepRange& range : ranges) {
     if (!(range.low <= range.high)) fail(ErrorKind::usage, "the range {}:{} is empty", range.low, range.high);
   }

@@ -67,34 +67,57 @@ HWY_INLINE Vector edge_outcome(Vector golden, Vector rounded, Vector result, Vec
                         hn::IfThenElse(finite_golden, if_finite, if_not));
 }
 
+/// A power of two's reciprocal, by negating its exponent.
+HWY_INLINE Vector reciprocal_of_power(Vector power) {
+  const hn::RebindToUnsigned<Wide> bits;
+  return hn::BitCast(Wide(), hn::Sub(hn::Set(bits, uint64_t{2 * 1023} << 52), hn::BitCast(bits, power)));
+}
+
 void classify(const double* goldens, const double* results, size_t count, const Grid grid, ChunkScores& scores) {
   const Wide d;
   const hn::Rebind<int32_t, Wide> codes;
+  const auto store = [&](size_t i, Vector outcome, Vector ulp, Vector misrounded_ulp) HWY_ATTR {
+    hn::Store(hn::DemoteTo(codes, outcome), codes, &scores.outcomes[i]);
+    hn::Store(ulp, d, &scores.ulps[i]);
+    hn::Store(misrounded_ulp, d, &scores.misrounded_ulps[i]);
+  };
+  const auto finite = [&](Vector value) HWY_ATTR { return hn::Lt(hn::Abs(value), splat(grid.too_large)); };
+  const auto normal = [&](Vector value)
+                          HWY_ATTR { return hn::And(hn::Ge(hn::Abs(value), splat(grid.smallest)), finite(value)); };
   for (size_t i = 0; i < count; i += hn::Lanes(d)) {
     const Vector golden = hn::Load(d, goldens + i);
     const Vector result = hn::Load(d, results + i);
+    // Much of a sweep often lies outside the op's domain.
+    if (hn::AllFalse(d, hn::Eq(golden, golden))) {
+      store(i, hn::IfThenElse(finite(result), code(Outcome::mismatch), code(Outcome::undefined)), splat(-1), splat(0));
+      continue;
+    }
     // Adding 1.5 x 2^52 last places makes the host's own adder round at that place.
     const Vector shift = hn::Mul(spacing_at(golden, grid), splat(0x1.8p52));
     const Vector rounded = hn::Sub(hn::Add(golden, shift), shift);
     const Vector spacing = spacing_at(rounded, grid);
-    Vector ulp = hn::Div(hn::Abs(hn::Sub(golden, result)), spacing);
-
-    const auto neighbour = hn::Le(hn::Abs(hn::Sub(rounded, result)), hn::Min(spacing, spacing_at(result, grid)));
-    const auto faithful = hn::And(neighbour, hn::Le(ulp, splat(1)));
-    const Vector misrounded = hn::IfThenElse(faithful, code(Outcome::faithful), code(Outcome::inexact));
-    Vector outcome = hn::IfThenZeroElse(hn::Eq(rounded, result), misrounded);
-
-    const auto normal = [&](Vector value) HWY_ATTR {
-      return hn::And(hn::Ge(hn::Abs(value), splat(grid.smallest)), hn::Lt(hn::Abs(value), splat(grid.too_large)));
-    };
-    if (!hn::AllTrue(d, hn::And(normal(rounded), normal(result)))) {
-      outcome = edge_outcome(golden, rounded, result, outcome, grid);
-      ulp = hn::IfThenElse(hn::Gt(outcome, code(Outcome::inexact)), splat(-1), hn::IfThenElseZero(normal(result), ulp));
+    const Vector error = hn::Abs(hn::Sub(golden, result));
+    const Vector ulp = hn::Mul(error, reciprocal_of_power(spacing));
+    const auto exact = hn::Eq(rounded, result);
+    if (hn::AllTrue(d, hn::And(exact, normal(result)))) {
+      store(i, code(Outcome::exact), ulp, splat(0));
+      continue;
     }
-    hn::Store(ulp, d, &scores.ulps[i]);
-    hn::Store(hn::IfThenZeroElse(hn::Eq(outcome, code(Outcome::exact)), hn::Max(ulp, splat(0))), d,
-              &scores.misrounded_ulps[i]);
-    hn::Store(hn::DemoteTo(codes, outcome), codes, &scores.outcomes[i]);
+
+    // The step down from a power of two is half the usual size.
+    const Vector step = hn::Min(spacing, spacing_at(result, grid));
+    const auto faithful = hn::And(hn::Le(hn::Abs(hn::Sub(rounded, result)), step), hn::Le(error, step));
+    const Vector misrounded = hn::IfThenElse(faithful, code(Outcome::faithful), code(Outcome::inexact));
+    const Vector ordinary = hn::IfThenElse(exact, code(Outcome::exact), misrounded);
+    const auto both_normal = hn::And(normal(rounded), normal(result));
+    if (hn::AllTrue(d, both_normal)) {
+      store(i, ordinary, ulp, hn::IfThenZeroElse(exact, ulp));
+      continue;
+    }
+    const Vector outcome = edge_outcome(golden, rounded, result, ordinary, grid);
+    const Vector scored_ulp = hn::IfThenElseZero(both_normal, ulp);
+    store(i, outcome, hn::IfThenElse(hn::Gt(outcome, code(Outcome::inexact)), splat(-1), scored_ulp),
+          hn::IfThenZeroElse(exact, scored_ulp));
   }
 }
 
@@ -195,6 +218,17 @@ void widen(std::span<const uint32_t> words, DType dtype, ChunkValues& out) {
   }
   simd_target();
   HWY_DYNAMIC_DISPATCH(widen_floats)(words.data(), words.size(), out.values.data());
+}
+
+void narrow_goldens(ChunkValues& goldens, DType dtype) {
+  if (is_integer(dtype) || dtype == DType::float32) return;
+  constexpr int dropped = 52 - fraction_bits(DType::float32);
+  for (double& golden : goldens.values) {
+    const auto bits = std::bit_cast<uint64_t>(golden);
+    const uint64_t below_half = (uint64_t{1} << (dropped - 1)) - 1;
+    const auto rounded = std::bit_cast<double>((bits + below_half + ((bits >> dropped) & 1)) >> dropped << dropped);
+    golden = std::abs(golden) >= std::numeric_limits<double>::min() ? rounded : golden;
+  }
 }
 
 Tally score(const ChunkValues& goldens, const ChunkValues& results, size_t count, DType dtype, ChunkScores& scores,

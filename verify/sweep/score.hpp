@@ -23,6 +23,10 @@ struct alignas(64) ChunkScores {
 /// The numbers that up to a chunk of words stand for.
 void widen(std::span<const uint32_t> words, DType dtype, ChunkValues& out);
 
+/// Reports from cards hold a 16-bit result against an fp32 golden, which decides near ties. Only the precision is cut,
+/// so that a golden far below fp32's range still differs from zero.
+void narrow_goldens(ChunkValues& goldens, DType dtype);
+
 /// Fills `scores` for the first `count` elements, adds them to `histogram` and returns their tally.
 /// Every SIMD target gives the same bits.
 Tally score(const ChunkValues& goldens, const ChunkValues& results, size_t count, DType dtype, ChunkScores& scores,

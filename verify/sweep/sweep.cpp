@@ -81,6 +81,7 @@ class GroupSweep {
     count_up<chunk_size>(words_.data(), first, last_dtype());
     widen(std::span(words_).first(results.size()), last_dtype(), operands_.back());
     evaluate_block(plan_.golden, arguments_.data(), goldens_.values.data(), results.size());
+    narrow_goldens(goldens_, dtype);
     widen(results, dtype, results_);
     const Tally chunk = score(goldens_, results_, results.size(), dtype, scores_, tally_.histogram);
     if (chunk.scored() > 0) note_worst(chunk.max_ulp, results);

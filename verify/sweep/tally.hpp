@@ -15,7 +15,7 @@ namespace sfpusim {
 /// What became of one input. The first three are scored: they have a ULP error.
 enum class Outcome : uint8_t {
   exact,      ///< The golden rounded to the dtype.
-  faithful,   ///< One step from that, and within 1 ULP.
+  faithful,   ///< One step from that, and no further than that step from the golden.
   inexact,    ///< Any other scored result.
   flushed,    ///< The golden is subnormal, and the result is 0.
   zeroed,     ///< The golden is normal, and the result is 0.

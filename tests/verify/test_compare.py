@@ -1,0 +1,121 @@
+"""Comparisons, in each of their text forms."""
+
+import csv
+import io
+import itertools
+
+import numpy as np
+import pytest
+
+LOGIT = ["logit", "--release", "2023-12,2024-03", "--param", "eps=0.140625", "--shape", "64,64"]
+CHIPS = ["grayskull", "wormhole", "blackhole"]
+
+
+def test_the_logit_story(sfpusim):
+    rows = sfpusim.json("compare", *LOGIT, status=(0,))["rows"]
+    assert [(row["release"], row["arch"]) for row in rows] == list(itertools.product(["2023-12", "2024-03"], CHIPS))
+    for row in rows[:3]:
+        assert (row["passed"], row["cause"]) == (False, "formula")
+        assert row["pcc"] == pytest.approx(0.971, abs=0.005)
+    assert all(row["passed"] for row in rows[3:])
+    assert "The release alone decides: 2023-12 fails, and 2024-03 passes." in sfpusim("compare", *LOGIT).stdout
+
+
+def test_rows_are_runs_and_pairs_count_their_differences(sfpusim):
+    case = [
+        "recip(x * y)",
+        "--shape",
+        "40,50",
+        "--input",
+        "normal:0:1",
+        "--input",
+        "normal:0:9",
+        "--release",
+        "2025-06",
+    ]
+    found = sfpusim.json("compare", *case, "--arch", "wh,bh", "--dtype", "bf16,fp32", "--fidelity", "lofi,hifi4")
+    outputs = []
+    for row in found["rows"]:
+        settings = ["--arch", row["arch"], "--dtype", row["dtype"], "--fidelity", row["fidelity"]]
+        run = sfpusim.json("run", *case, *settings, "--output", "out.npy")
+        assert {key: row[key] for key in run} == run
+        outputs.append(np.load(sfpusim.folder / "out.npy").view(np.uint32))
+    assert [pair["rows"] for pair in found["pairs"]] == [list(pair) for pair in itertools.combinations(range(8), 2)]
+    for pair in found["pairs"]:
+        first, second = pair["rows"]
+        assert pair["differing"] == np.sum(outputs[first] != outputs[second])
+
+
+def test_where_rows_first_part(sfpusim):
+    def parting(*options):
+        (pair,) = sfpusim.json("compare", *options, "--shape", "32,32", "--input", "uniform:1:2")["pairs"]
+        return pair["first_parting"]
+
+    assert parting("neg(abs(x) * x)", "--arch", "wh", "--fidelity", "lofi,hifi4")[0].endswith("mul")
+    assert parting("neg(log(abs(x)))", "--arch", "wh", "--release", "2025-06,2026-09")[0].endswith("log")
+    assert parting("neg", "--arch", "wh", "--dtype", "bf16,fp32") == ["upload", "upload"]
+    assert parting("neg", "--arch", "wh,bh") is None
+
+
+def test_ops_are_paired_only_if_they_mean_the_same(sfpusim):
+    found = sfpusim.json("compare", "x * x", "square(x)", "exp", "--arch", "wh", "--input", "uniform:1:2")
+    assert len(found["rows"]) == 3
+    assert [pair["rows"] for pair in found["pairs"]] == [[0, 1]]
+
+
+def test_a_combination_that_a_chip_lacks_is_a_row(sfpusim):
+    case = ["compare", "log", "--dtype", "float32,bfloat16", "--shape", "32,32"]
+    rows = sfpusim.json(*case, status=(0,))["rows"]
+    assert [row["unavailable"] is None for row in rows] == [False, True, True, True, True, True]
+    assert (rows[0]["arch"], rows[0]["dtype"], rows[0]["passed"]) == ("grayskull", "float32", None)
+    assert "unavailable: " in sfpusim(*case, "--html", "page.html", "--markdown", "page.md").stdout
+    assert all("unavailable: " in (sfpusim.folder / name).read_text() for name in ("page.html", "page.md"))
+
+
+@pytest.mark.parametrize(
+    "case",
+    [
+        ["log", "--arch", "gs", "--dtype", "float32"],
+        ["prod", "--shape", "2,32,32"],
+        ["uniform", "--shape", "32,32"],
+        ["log", "--input", "values:nan"],
+        ["add", "--dtype", "int32,bf16,bfloat8_b", "--shape", "32,32"],
+        ["identity", "--raw", "--shape", "1024"],
+    ],
+)
+def test_every_form_of_unusual_cases(sfpusim, case):
+    sfpusim("compare", *case, "--html", "page.html", "--markdown", "page.md", "--csv", "rows.csv")
+    assert "</html>" in (sfpusim.folder / "page.html").read_text()
+    lines = (sfpusim.folder / "rows.csv").read_text().splitlines()
+    assert len(lines) == 1 + len(sfpusim.json("compare", *case)["rows"])
+
+
+def test_csv_has_the_figures_of_the_json(sfpusim):
+    table = list(csv.DictReader(io.StringIO(sfpusim("compare", *LOGIT, "--csv", "-").stdout)))
+    for line, row in zip(table, sfpusim.json("compare", *LOGIT)["rows"], strict=True):
+        assert (line["arch"], line["passed"], line["cause"]) == (row["arch"], str(row["passed"]).lower(), row["cause"])
+        assert (float(line["pcc"]), float(line["cycles_per_tile"])) == (row["pcc"], row["cycles_per_tile"])
+
+
+def test_users_text_stays_text(sfpusim):
+    name = '=1+2,"a"|<b>*c*.op'
+    (sfpusim.folder / name).write_text("return abs(x)\n")
+    case = ["compare", name, "(-x)", "--arch", "wh", "--shape", "32,32"]
+    table = list(csv.DictReader(io.StringIO(sfpusim(*case, "--csv", "-").stdout)))
+    assert table[0]["op"] == "'" + name
+    assert r'| =1+2,"a"\|\<b\>\*c\*.op |' in sfpusim(*case, "--markdown", "-").stdout
+
+
+@pytest.mark.parametrize(
+    ("case", "message"),
+    [
+        (["log", "lgo"], "lgo"),
+        (["log", "--arch", "wh,quasar"], "quasar"),
+        (["log", "--input", "absent.npy"], "absent.npy"),
+        (["log", "--json", "--csv", "-"], "only one"),
+        (["log", "--csv", "rows.csv", "--html", "absent/page.html"], "absent"),
+    ],
+)
+def test_refusals_write_nothing(sfpusim, case, message):
+    assert message in sfpusim.error("compare", *case)
+    assert not list(sfpusim.folder.iterdir())
