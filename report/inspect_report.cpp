@@ -52,7 +52,8 @@ std::string step_text(const InspectedStep& step) {
   if (step.exact) rows.push_back({"exact", "", "", value_text(*step.exact), "", error_text(*step.exact, step.result)});
   for (auto& row : rows) row.resize(6);
   const std::string& what = step.description.empty() ? step.call : step.description;
-  return fmt::format("\n{}{}\n{}", step.site, what.empty() ? "" : ": " + what, table_text(rows, {}, 2));
+  return fmt::format("\n{}{}\n{}", step.site, what.empty() || what == step.site ? "" : ": " + what,
+                     table_text(rows, {}, 2));
 }
 
 Json element_json(const DeviceElement& element) {

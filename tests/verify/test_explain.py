@@ -1,6 +1,7 @@
 """The ladder: each kind of cause planted alone, the field reports, and how shares and messages are made."""
 
 import math
+import random
 import shlex
 
 import numpy as np
@@ -310,3 +311,20 @@ def test_rounding_before_a_reduction_is_carried_through_it(explain):
         pytest.approx(8.024),
         8,
     )
+
+
+@pytest.mark.parametrize("seed", range(24))
+def test_any_graph_s_ladder_ends_at_its_result(explain, seed):
+    pick = random.Random(seed).choice
+    unary, binary = ["log", "recip", "exp", "sqrt", "tanh", "neg", "tan"], ["add", "sub", "mul", "div", "lt"]
+    inputs = ["uniform:-5:5", "normal:0:1e20", "uniform:1e-39:1e-37", "values:2", "values:nan", "values:inf"]
+    step = f"{pick(binary)}({pick(unary)}(x), {pick(['y', 'y * 0.1', 'where(gtz(x), y, 0.3)'])})"
+    report = explain(
+        f"'{pick(unary)}({step})' --input {pick(inputs)} --input {pick(inputs)} --no-remedies "
+        f"--shape {pick(['scalar', '7', '3,40'])} --release {pick(['2023-12', '2026-09'])} "
+        f"--dtype {pick(['bf16', 'fp32', 'bfloat8_b'])}"
+    )
+    assert report["causes"] or report["passed"]
+    assert all(cause["share"] > -0.5 for cause in report["causes"])
+    if report["rungs"]:
+        assert report["rungs"][-1]["pcc"] == pytest.approx(report["pcc"], abs=1e-9)

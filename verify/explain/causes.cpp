@@ -13,6 +13,9 @@ namespace {
 /// A rung that takes back this much of the loss is reported with the one whose error it takes back.
 constexpr double cancelling_share = -0.1;
 
+/// A group that takes back this much even so has cancelled the errors of several rungs at once.
+constexpr double overshooting_share = -0.5;
+
 /// Less than this is the rounding of doubles.
 constexpr double least_share = 1e-9;
 
@@ -40,6 +43,23 @@ std::vector<std::vector<size_t>> group_rungs(const std::vector<Rung>& rungs) {
   return groups;
 }
 
+double share_of(const std::vector<Rung>& rungs, const std::vector<size_t>& group) {
+  double share = 0;
+  for (const size_t i : group) share += rungs[i].share;
+  return share;
+}
+
+void merge_overshoots(const std::vector<Rung>& rungs, std::vector<std::vector<size_t>>& groups) {
+  const auto share = [&](const std::vector<size_t>& group) { return share_of(rungs, group); };
+  while (groups.size() > 1) {
+    const auto [least, most] = std::ranges::minmax_element(groups, {}, share);
+    if (share(*least) > overshooting_share) return;
+    most->insert(most->end(), least->begin(), least->end());
+    std::ranges::sort(*most);
+    groups.erase(least);
+  }
+}
+
 /// The rung that does most to put the sum where it is, once what others take back from each is counted.
 size_t leading_rung(const std::vector<Rung>& rungs, const std::vector<size_t>& group, double share) {
   std::map<size_t, double> net;
@@ -52,18 +72,19 @@ size_t leading_rung(const std::vector<Rung>& rungs, const std::vector<size_t>& g
 
 std::string company_text(const std::vector<Rung>& rungs, const Cause& cause) {
   std::vector<std::string> alike;
-  std::vector<std::string> cancelling;
+  std::vector<std::string> others;
   for (const size_t i : std::span(cause.rungs).subspan(1)) {
     const Rung& rung = rungs[i];
-    if (cancels(rung)) {
-      cancelling.push_back(fmt::format("{} at {} ({})", name(rung.kind), rung.site, percent(rung.share)));
-    } else if (rung.site != cause.site && std::abs(rung.share) >= 0.01 * std::abs(cause.share)) {
+    if (std::abs(rung.share) < 0.01 * std::abs(cause.share)) continue;
+    if (cancels(rung) || rung.kind != cause.kind) {
+      others.push_back(fmt::format("{} at {} ({})", name(rung.kind), rung.site, percent(rung.share)));
+    } else if (rung.site != cause.site && std::ranges::find(alike, rung.site) == alike.end()) {
       alike.push_back(rung.site);
     }
   }
   std::string text;
   if (!alike.empty()) text += fmt::format(" The share also covers the same kind of loss at {}.", listed(alike));
-  if (!cancelling.empty()) text += fmt::format(" The share is net of what is taken back by {}.", listed(cancelling, 2));
+  if (!others.empty()) text += fmt::format(" Errors partly cancel here, so the share is net of {}.", listed(others, 2));
   return text;
 }
 
@@ -71,9 +92,10 @@ std::string company_text(const std::vector<Rung>& rungs, const Cause& cause) {
 
 std::vector<Cause> group_causes(const std::vector<Rung>& rungs) {
   std::vector<Cause> causes;
-  for (std::vector<size_t>& group : group_rungs(rungs)) {
-    double share = 0;
-    for (const size_t i : group) share += rungs[i].share;
+  std::vector<std::vector<size_t>> groups = group_rungs(rungs);
+  merge_overshoots(rungs, groups);
+  for (std::vector<size_t>& group : groups) {
+    const double share = share_of(rungs, group);
     if (std::abs(share) < least_share) continue;
     const size_t leader = leading_rung(rungs, group, share);
     std::ranges::stable_sort(group, {}, [&](size_t i) { return i == leader ? -HUGE_VAL : -std::abs(rungs[i].share); });

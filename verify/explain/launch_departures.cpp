@@ -116,8 +116,7 @@ class LaunchStudy {
   static std::string fault(const Executable& executable, Diagnostic::Kind kind) {
     const auto found = std::ranges::find(executable.diagnostics(), kind, &Diagnostic::kind);
     if (found == executable.diagnostics().end()) return {};
-    const std::string place = found->file.empty() ? "" : fmt::format("{}:{}: ", found->file, found->line);
-    return place + found->message + (found->message.ends_with('.') ? "" : ".");
+    return found->message + (found->message.ends_with('.') ? "" : ".");
   }
 
   [[nodiscard]] Reason unpack_reason() const {

@@ -62,13 +62,15 @@ std::vector<Change> setting_changes(const Prepared& prepared, const Explanation&
   return changes;
 }
 
-/// The ops of the leading rungs, each as a stand-in.
+/// The ops of the leading rungs, each as a stand-in. For a plain fault that would only say "fix it".
 std::vector<Change> rounded_ops(const Prepared& prepared, const Explanation& explanation) {
   std::vector<std::string> ops;
   for (const Cause& cause : explanation.causes) {
     const std::string& op = explanation.rungs[cause.rungs[0]].op;
     const auto launches = [&](const NodeInfo& node) { return node.op == op && node.role == NodeInfo::Role::launch; };
-    if (cause.kind == CauseKind::formula || cause.share < notable_share) continue;
+    const bool is_fault =
+        cause.kind == CauseKind::formula || cause.kind == CauseKind::hazard || cause.kind == CauseKind::stale_state;
+    if (is_fault || cause.share < notable_share) continue;
     if (std::ranges::none_of(prepared.op.nodes, launches)) continue;
     if (ops.size() < most_rounded_ops && std::ranges::find(ops, op) == ops.end()) ops.push_back(op);
   }
