@@ -96,11 +96,13 @@ std::optional<Change> other_approximate_mode(const Prepared& prepared) {
   return Change{approx ? "--approx" : "without --approx", [approx](Case& c) { c.settings.approx = approx; }};
 }
 
-std::optional<Prepared> prepare_changed(const Prepared& prepared, const Change& change) {
+std::optional<Trial> try_change(const Prepared& prepared, const Change& change, const Host& host) {
   Case changed = prepared.resolved;
   change.apply(changed);
   try {
-    return prepare_again(prepared, changed);
+    Trial trial{prepare_again(prepared, changed)};
+    trial.result = run(trial.prepared, host);
+    return trial;
   } catch (const Error& error) {
     if (error.kind() == ErrorKind::cancelled) throw;
     return std::nullopt;

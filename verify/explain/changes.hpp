@@ -34,7 +34,12 @@ std::optional<Change> other_dest_width(const Prepared& prepared);
 /// None if no kernel consults the mode.
 std::optional<Change> other_approximate_mode(const Prepared& prepared);
 
-/// None if the op refuses the change, as when a chip or a release lacks a dtype.
-std::optional<Prepared> prepare_changed(const Prepared& prepared, const Change& change);
+struct Trial {
+  Prepared prepared;
+  Result result;
+};
+
+/// None if the change is refused, as when a chip or a release lacks a dtype.
+std::optional<Trial> try_change(const Prepared& prepared, const Change& change, const Host& host);
 
 }  // namespace sfpusim::ladder

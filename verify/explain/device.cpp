@@ -82,15 +82,15 @@ class Search {
 
   void try_one(size_t position) {
     const Candidate candidate = queue_[position];
-    const std::optional<Prepared> changed = prepare_changed(prepared_, candidate.change);
-    if (!changed) return;
+    const std::optional<Trial> trial = try_change(prepared_, candidate.change, host_);
+    if (!trial) return;
     ++trials_;
-    const size_t count = count_true(card_.differences(run(*changed, host_)));
+    const size_t count = count_true(card_.differences(trial->result));
     if (count < fewest_) {
       fewest_ = count;
       best_ = candidate.change.text;
     }
-    extend(candidate.change, *changed, candidate.level + 1);
+    extend(candidate.change, trial->prepared, candidate.level + 1);
   }
 
   const Prepared& prepared_;

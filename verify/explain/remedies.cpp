@@ -97,12 +97,10 @@ class RemedyTrials {
       : prepared_(prepared), explanation_(explanation), host_(host), output_(output_values(explanation.result)) {}
 
   void add(const Change& change, bool has_cost) {
-    if (const std::optional<Prepared> changed = prepare_changed(prepared_, change))
-      add(change.text, *changed, has_cost);
+    if (const auto trial = try_change(prepared_, change, host_)) add(change.text, trial->result, has_cost);
   }
 
-  void add(const std::string& text, const Prepared& changed, bool has_cost) {
-    const Result result = run(changed, host_);
+  void add(const std::string& text, const Result& result, bool has_cost) {
     if (!result.verdict.metrics) return;
     explanation_.remedies.push_back({text, result.verdict.passed, *result.verdict.metrics,
                                      has_cost ? std::optional(result.cost.cycles_per_tile) : std::nullopt,
@@ -138,7 +136,9 @@ void try_remedies(const Prepared& prepared, Explanation& explanation, const Host
     const std::vector<Change> dtypes = wider_dtypes(prepared, explanation.result.output_dtype);
     if (!releases.empty() && !dtypes.empty()) trials.add(both(releases.back(), dtypes.back()), true);
   }
-  if (is_notable(explanation, CauseKind::hazard)) trials.add("the missing NOPs added", interlocked(prepared), false);
+  if (is_notable(explanation, CauseKind::hazard)) {
+    trials.add("the missing NOPs added", run(interlocked(prepared), host), false);
+  }
   for (const Change& change : rounded_ops(prepared, explanation)) trials.add(change, false);
   rank(remedies, explanation.measure);
   if (failed && !remedies.empty() && remedies[0].passed) explanation.cheapest = 0;
