@@ -36,7 +36,10 @@ int replay(const Arguments& arguments) {
   arguments.has("--json") ? print(replay_json(replays)) : print(replay_text(replays));
 
   const auto broken = std::ranges::find(replays, trace::Status::error, &trace::Replay::status);
-  if (broken != replays.end()) fail(ErrorKind::input, "could not replay '{}': {}", broken->path, broken->error);
+  if (broken != replays.end()) {
+    const bool named = broken->error.find(broken->path) != std::string::npos;
+    fail(ErrorKind::input, "{}{}", named ? "" : broken->path + ": ", broken->error);
+  }
   return std::ranges::all_of(replays, trace::passed, &trace::Replay::status) ? exit_passed : exit_failed;
 }
 

@@ -37,7 +37,7 @@ struct Table {
 
 /// Text such as "1.5x", "40%" or "n/a", which must not pass for a title or a note.
 bool is_damaged_number(std::string_view cell) {
-  static constexpr std::string_view gaps[] = {"n/a", "na", "null", "none", "-", "--", "?"};
+  static constexpr std::string_view gaps[] = {"n/a", "na", "null", "none", "?"};
   const std::string_view digits = trim(cell, "+-.$(");
   const bool fullwidth = cell >= "\uff10" && cell < "\uff1a";
   if (fullwidth || std::ranges::count(gaps, lower_case(cell)) != 0) return true;
