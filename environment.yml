@@ -13,11 +13,13 @@ dependencies:
   - fmt
   - libboost-devel
   - libhwy
+  - liblzma-devel
   - libzip
   - make
   - ninja
   - nlohmann_json
   - pkg-config
-  - python>=3.10
+  - python=3.12
   - xxhash
   - zlib
+  - zstd

@@ -88,11 +88,11 @@ std::string list_text() {
   constexpr size_t indent = 16;
   std::string text;
   for (const CatalogEntry& entry : catalog()) {
-    const bool everywhere = entry.chips.size() == all_archs.size();
-    text += hanging(entry.name,
-                    fmt::format("{} [{}{}]", entry.doc.empty() ? entry.signature : entry.doc[0],
-                                join(release_names(entry)), everywhere ? "" : "; " + join(chip_names(entry))),
-                    indent);
+    std::vector<std::string> where;
+    if (!entry.releases.empty()) where.push_back(join(release_names(entry)));
+    if (entry.chips.size() != all_archs.size()) where.push_back(join(chip_names(entry)));
+    const std::string& summary = entry.doc.empty() ? entry.signature : entry.doc[0];
+    text += hanging(entry.name, where.empty() ? summary : fmt::format("{} [{}]", summary, join(where, "; ")), indent);
   }
   return text + "\nThese have a golden but no kernel, and run as correctly rounded stand-ins:\n" +
          hanging("", join(stand_in_names()), 2);
@@ -110,8 +110,8 @@ std::string description_text(const Description& description) {
   if (const std::optional<CatalogEntry>& entry = description.entry) {
     text += entry->signature + "\n\n";
     for (const std::string& line : entry->doc) text += line.empty() ? "\n" : hanging("", line, 2);
-    text += "\n" + hanging("Releases", join(release_names(*entry)), indent);
-    text += hanging("Chips", join(chip_names(*entry)), indent);
+    text += "\n" + hanging("Chips", join(chip_names(*entry)), indent);
+    if (!entry->releases.empty()) text += hanging("Releases", join(release_names(*entry)), indent);
     if (!entry->aliases.empty()) text += hanging("Also", join(entry->aliases), indent);
   }
   if (const std::optional<Op>& op = description.op) {

@@ -47,7 +47,7 @@ std::vector<const Definition*> by_preference(std::span<const Definition* const> 
 
 std::string version_note(const Definition& version, const OpSettings& settings) {
   if (version.release && settings.arch == Arch::blackhole && settings.release < blackhole_arrives) {
-    return fmt::format("blackhole is younger than release {}, so its earliest version ran",
+    return fmt::format("blackhole is younger than release {}, so it runs its earliest kernels",
                        to_string(settings.release));
   }
   if (date_of(&version) <= settings.release) return {};

@@ -58,7 +58,7 @@ class StandIn final : public Procedure {
 std::shared_ptr<const Procedure> make_scalar(double value, DType dtype, Release release) {
   uint32_t word = 0;
   if (is_integer(dtype)) {
-    if (round_to(value, dtype) != value) fail(ErrorKind::usage, "the scalar {} is not a {} value", value, name(dtype));
+    if (round_to(value, dtype) != value) fail(ErrorKind::usage, "the scalar {} does not fit in {}", value, name(dtype));
     word = static_cast<uint32_t>(static_cast<int64_t>(value));
   } else {
     word = std::isnan(value) ? 0x7fc0'0000 : bits_of(static_cast<float>(round_to(value, DType::float32)));

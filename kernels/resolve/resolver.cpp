@@ -24,6 +24,13 @@ std::string display_name(const Frame& frame, const Op& op) {
   return frame.definition->name.empty() ? op.name : frame.definition->name;
 }
 
+/// The packer does not convert between floats and integers, and of the library's kernels only typecast's do.
+bool needs_typecast(const Frame& frame) {
+  const Definition& definition = *frame.definition;
+  return definition.where.file.starts_with(builtin_prefix) && definition.name != "typecast" &&
+         is_integer(output_dtype(frame)) != is_integer(frame.dtype);
+}
+
 }  // namespace
 
 Resolver::Resolver(const OpSource& source, const OpSettings& settings, const UserOp& user, TensorType drawn,
@@ -113,6 +120,12 @@ Value Resolver::call(Call call, Frame& caller, std::optional<DType> output_dtype
   config.output_dtype = output_dtype;
   const std::vector<const Definition*> known = versions(call.name);
   if (std::optional<Frame> frame = choose_version(known, call, caller, config)) {
+    if (needs_typecast(*frame)) {
+      const std::optional<DType> wanted = frame->config.output_dtype;
+      std::erase_if(call.arguments,
+                    [](const Argument& a) { return a.keyword == "dtype" || a.keyword == "output_dtype"; });
+      return typecast(this->call(std::move(call), caller, {}), caller, wanted);
+    }
     frame->site = next_site(caller, frame->definition->name);
     return run_definition(*frame);
   }
@@ -136,6 +149,10 @@ Value Resolver::call(Call call, Frame& caller, std::optional<DType> output_dtype
   frame.site = next_site(caller, exact.name);
   describe(frame);
   return stand_in(frame, {shape_of(tensor_operands(frame)), resolution::output_dtype(frame)});
+}
+
+Value Resolver::typecast(Value value, Frame& caller, std::optional<DType> dtype) {
+  return call({"typecast", {{"", value}}, "typecast"}, caller, dtype);
 }
 
 std::optional<Meaning> Resolver::operand_meaning(Frame& frame) {
@@ -321,7 +338,7 @@ void Resolver::resolve() {
   }
   if (const DType have = type_of(op_.graph, result.id).dtype; settings_.output_dtype.value_or(have) != have) {
     active_.push_back(&nameless);
-    result = call({"typecast", {{"", result}}, "typecast"}, top, settings_.output_dtype);
+    result = typecast(result, top, settings_.output_dtype);
   }
   op_.graph.output = result.id;
   std::sort(op_.releases.begin(), op_.releases.end());

@@ -40,6 +40,7 @@ class Resolver {
   Frame open_frame(const Definition& definition, Call call, const Frame& caller, Config config);
   std::optional<Frame> choose_version(const std::vector<const Definition*>& versions, const Call& call,
                                       const Frame& caller, const Config& config);
+  Value typecast(Value value, Frame& caller, std::optional<DType> dtype);
   Value run_definition(Frame& frame);
   std::optional<Value> run_block(const std::vector<Statement>& block, Frame& frame);
   void run_remark(const Statement& statement, Frame& frame);

@@ -113,6 +113,21 @@ def test_the_output_dtype_reaches_only_the_last_step(run):
     assert run("(x + 2 ** -9) * 1", *options, inputs=["values:1"])[0][0] == 1
 
 
+@pytest.mark.parametrize(
+    ("op", "dtype", "output_dtype", "expected"),
+    [
+        ("identity", "int32", "float32", [1, 2]),
+        ("identity", "bfloat16", "int32", [1, 2]),
+        ("x + x", "int32", "float32", [2, 4]),
+        ("eq(x, 2)", "bfloat16", "uint16", [0, 1]),
+        ("neg(x, dtype=int32) + 3", "float32", "int32", [2, 1]),
+    ],
+)
+def test_floats_and_integers_are_converted_not_reinterpreted(run, op, dtype, output_dtype, expected):
+    output, _ = run(op, "--dtype", dtype, "--output-dtype", output_dtype, inputs=["values:1,2"])
+    assert output.tolist() == expected
+
+
 def test_a_function_without_a_kernel_is_a_labelled_stand_in(run):
     output, report = run("cos(x)", "--dtype", "float32")
     assert np.array_equal(output, np.cos(X.astype(float)).astype(np.float32))
