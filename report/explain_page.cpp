@@ -13,9 +13,10 @@ namespace {
 using namespace html;
 
 Html headline_figures(const Result& result) {
-  std::vector<std::pair<std::string, Html>> items{{"Verdict", verdict(result.verdict.passed)}};
+  std::vector<std::pair<std::string, Html>> items;
   if (const auto& metrics = result.verdict.metrics) {
-    items.insert(items.end(), {{"PCC", pcc_text(metrics->pcc)},
+    items.insert(items.end(), {{"Verdict", verdict(result.verdict.passed)},
+                               {"PCC", pcc_text(metrics->pcc)},
                                {"Max ATOL", short_number(metrics->max_atol)},
                                {"Max ULP", short_number(metrics->max_ulp)},
                                {"Non-finite mismatches", with_commas(metrics->nonfinite_mismatches)}});

@@ -183,8 +183,9 @@ Html run_table(const Comparison& comparison) {
   for (size_t i = 0; i < comparison.rows.size(); ++i) {
     const CompareRow& row = comparison.rows[i];
     Cell& first_figure = rows.emplace_back(text.rows[i + 1].begin(), text.rows[i + 1].end())[axes];
-    first_figure = row.unavailable.empty() ? Cell(verdict(row.explanation.result.verdict.passed))
-                                           : Cell(first_figure.content, rows[0].size() - axes);
+    const Verdict& found = row.explanation.result.verdict;
+    if (found.metrics) first_figure.content = verdict(found.passed);
+    if (!row.unavailable.empty()) first_figure.span = rows[0].size() - axes;
   }
   return table(rows, text.alignment);
 }

@@ -23,6 +23,8 @@ std::string series_text(std::vector<std::string> items) {
   return join(items) + " and " + last;
 }
 
+bool checked(const CompareRow& row) { return row.explanation.result.verdict.metrics.has_value(); }
+
 /// The values of one axis at which rows fail and at which they pass.
 struct Split {
   std::vector<std::string> failing;
@@ -32,20 +34,17 @@ struct Split {
 Split split_by(const Comparison& comparison, CompareAxis axis) {
   Split split;
   for (const CompareRow& row : comparison.rows) {
-    if (!row.unavailable.empty()) continue;
+    if (!checked(row)) continue;
     add_once(row.explanation.result.verdict.passed ? split.passing : split.failing, axis_value(row, axis));
   }
   return split;
 }
 
 std::string verdict_finding(const Comparison& comparison) {
-  size_t ran = 0;
-  size_t passed = 0;
-  for (const CompareRow& row : comparison.rows) {
-    ran += row.unavailable.empty() ? 1 : 0;
-    passed += row.unavailable.empty() && row.explanation.result.verdict.passed ? 1 : 0;
-  }
-  if (ran == 0) return "No combination can run.";
+  const auto ran = std::ranges::count_if(comparison.rows, checked);
+  const auto passed = std::ranges::count_if(
+      comparison.rows, [](const CompareRow& row) { return checked(row) && row.explanation.result.verdict.passed; });
+  if (ran == 0) return "No run could be checked.";
   if (passed == 0 || passed == ran) return passed == 0 ? "Every run fails." : "Every run passes.";
   const std::string count = fmt::format("{} of {} runs {}.", passed, ran, passed == 1 ? "passes" : "pass");
   for (const CompareAxis axis : varying_axes(comparison)) {
@@ -66,7 +65,8 @@ std::vector<std::string> figure_cells(const Explanation& explanation) {
     const Cause& first = explanation.causes[0];
     cause = fmt::format("{} at {}, {}", name(first.kind), first.site, share_text(first.share));
   }
-  return {result.verdict.passed ? "PASS" : "FAIL",
+  const char* verdict = result.verdict.passed ? "PASS" : "FAIL";
+  return {metrics ? verdict : "no golden",
           metrics ? pcc_text(metrics->pcc) : "-",
           metrics ? short_number(metrics->max_atol) : "-",
           metrics ? short_number(metrics->max_ulp) : "-",

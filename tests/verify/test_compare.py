@@ -90,6 +90,12 @@ def test_every_form_of_unusual_cases(sfpusim, case):
     assert len(lines) == 1 + len(sfpusim.json("compare", *case)["rows"])
 
 
+def test_a_run_with_no_golden_is_not_called_a_pass(sfpusim):
+    text = sfpusim("compare", "uniform", "--shape", "32,32").stdout
+    assert text.count("no golden") == 3
+    assert "pass" not in text.lower()
+
+
 def test_csv_has_the_figures_of_the_json(sfpusim):
     table = list(csv.DictReader(io.StringIO(sfpusim("compare", *LOGIT, "--csv", "-").stdout)))
     for line, row in zip(table, sfpusim.json("compare", *LOGIT)["rows"], strict=True):

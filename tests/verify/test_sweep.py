@@ -205,6 +205,8 @@ def test_faults_without_a_ulp_error_are_shown(sfpusim):
         (["log", "--release", "2023-12"], 0),
         (["recip", "--max-ulp", "0.6"], 0),  # Its two zeroed results are the smallest normal.
         (["fill(x, 0)", "--golden", "max(x, 0)", "--range", "-1:1", "--max-ulp", "1"], 1),
+        (["gt(x, inf)", "--golden", "isposinf(x)", "--max-ulp", "1"], 1),
+        (["gt(x, inf)", "--golden", "isposinf(x)", "--max-ulp", "1", "--range", "-9:9"], 0),
         (["relu", "--golden", "0 * x", "--max-ulp", "1"], 1),
         (["abs", "--golden", "sqrt(x) ** 2", "--max-ulp", "1"], 1),
         (["log", "--range", "-2:-1", "--max-ulp", "1"], 1),

@@ -6,6 +6,7 @@
 #include <thread>
 
 #include "arch/error.hpp"
+#include "verify/metrics.hpp"
 #include "verify/sweep/plan.hpp"
 #include "verify/sweep/score.hpp"
 
@@ -160,6 +161,22 @@ std::vector<SweepPoint> run_specials(const SweepPlan& plan) {
   return specials;
 }
 
+/// Cards answer a special value with the wrong infinity, NaN or zero too often for a limit to refuse that. It does
+/// refuse a finite result that is far from a finite golden, as from an isnan that never says yes.
+bool special_breaks_limit(const SweepPoint& point, const SweepSubject& subject, double limit) {
+  bool all_normal = true;
+  for (size_t i = 0; i < subject.operands.size(); ++i) {
+    const auto& [name, dtype, range] = subject.operands[i];
+    const double value = value_of(point.operands[i], dtype);
+    if (range && !(value >= range->low && value <= range->high)) return false;
+    all_normal = all_normal && (is_integer(dtype) || std::isnormal(value));
+  }
+  const DType dtype = subject.output_dtype;
+  const double result = value_of(point.result, dtype);
+  return !all_normal && std::isfinite(result) && std::isfinite(round_to(point.golden, dtype)) &&
+         ulp_error(point.golden, result, dtype) > limit;
+}
+
 }  // namespace
 
 Sweep sweep(const Case& c, const std::vector<SweepRange>& ranges, Shard shard, const Host& host) {
@@ -207,6 +224,10 @@ std::optional<std::string> sweep_failure(const Sweep& result) {
   if (total.max_ulp > limit) return fmt::format("the largest error is above {} ULP", limit);
   for (const auto& [outcome, point] : result.tally.faults) {
     if (point.ulp > limit) return fmt::format("'{}' results are more than {} ULP out", name(outcome), limit);
+  }
+  const auto breaks_limit = [&](const SweepPoint& point) { return special_breaks_limit(point, result.subject, limit); };
+  if (std::ranges::any_of(result.specials, breaks_limit)) {
+    return fmt::format("a special value's result is more than {} ULP out", limit);
   }
   if (result.shard.count == 1 && total.scored() == 0) return "no input was scored";
   return std::nullopt;
