@@ -2,6 +2,7 @@
 
 #include <cmath>
 #include <nlohmann/json.hpp>
+#include <set>
 
 #include "arch/error.hpp"
 #include "report/run_report.hpp"
@@ -25,9 +26,13 @@ std::string tests_text(const RngResult& result) {
 }
 
 std::string causes_text(const RngResult& result) {
+  std::set<std::string> said;
   std::string text;
   for (const RngTest& test : result.tests) {
-    for (const RngCause& cause : test.causes) text += hanging("  " + cause.kind, cause.message, 25);
+    for (const RngCause& cause : test.causes) {
+      // Fine and coarse shares usually fail for one reason.
+      if (said.insert(cause.kind).second) text += hanging("  " + cause.kind, cause.message, 25);
+    }
   }
   return text.empty() ? text : "Why\n" + text + "\n";
 }

@@ -35,6 +35,7 @@ std::string Drift::text(size_t products) const {
 
 std::string percent_text(double share) {
   const double percent = 100 * std::abs(share);
+  if (percent < 0.001) return "under 0.001%";
   return percent >= 10 ? fmt::format("{:.0f}%", percent) : fmt::format("{:.2g}%", percent);
 }
 

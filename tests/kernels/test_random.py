@@ -108,6 +108,13 @@ def test_2026_draws_from_the_closed_range(draw, arch, op):
     np.testing.assert_array_equal(tiny, np.float32(u * 2.0**-100))
 
 
+@pytest.mark.parametrize("release", ["2025-06", "2026-08"])
+def test_seed_zero_stands_for_the_clock_and_gives_cores_streams_of_their_own(sfpusim, release):
+    # Taken literally, it would start many cores a single step of the shift register apart.
+    report = sfpusim.json("rng", "uniform", "--release", release, "--seed", 0, "--samples", 2**18)
+    assert "repeated-cores" not in {cause["kind"] for cause in report["causes"]}
+
+
 def test_bernoulli(draw, tmp_path):
     np.testing.assert_array_equal(draw("bernoulli", "--release", "2025-06", p=0.25), fractions_2025() <= 0.25)
     # Probabilities equal to the draws tell <= from <.

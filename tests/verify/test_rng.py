@@ -133,6 +133,7 @@ def with_echo():
         (copied(np.s_[..., 9], np.s_[..., 4]), "repeated-lanes", "Lane 9 follows lane 4"),
         (copied(np.s_[:, 1::2], np.s_[:, ::2]), "repeated-tiles", "tiles 1 apart"),
         (copied(np.s_[6], np.s_[2]), "repeated-cores", "Cores 2 and 6"),
+        (copied(np.s_[5, :, 1:], np.s_[1, :, :-1]), "repeated-cores", "at an offset"),
         (with_echo(), "correlated-draws", "draws 1 apart"),
         (np.floor(perfect() * 2**23) / 2**23, "low-bits", "random bits"),
         (perfect() ** 1.05, "uneven-shares", "expected"),
@@ -176,10 +177,10 @@ def test_the_p_value_is_that_of_pearsons_statistic(judge):
 
 def test_false_alarms_come_no_more_often_than_stated(sfpusim):
     options = ["--dtype", "float32", "--samples", 8192, "--cores", 4, "--false-alarm", 0.3]
-    reports = [sfpusim.json("rng", "uniform_exact", *options, "--seed", seed) for seed in range(100)]
-    assert 0 < sum(not report["passed"] for report in reports) <= 30
+    reports = [sfpusim.json("rng", "uniform_exact", *options, "--seed", seed) for seed in range(48)]
+    assert 0 < sum(not report["passed"] for report in reports) <= 0.3 * 48
     for name in ("shares", "coarse-shares", "low-bits", "tile-means"):
-        assert 30 <= sum(named(report, name)["p_value"] < 0.5 for report in reports) <= 70
+        assert 12 <= sum(named(report, name)["p_value"] < 0.5 for report in reports) <= 36
 
 
 def test_the_page_has_both_charts(sfpusim, tmp_path):

@@ -67,11 +67,13 @@ std::vector<Change> rounded_ops(const Prepared& prepared, const Explanation& exp
   std::vector<std::string> ops;
   for (const Cause& cause : explanation.causes) {
     const std::string& op = explanation.rungs[cause.rungs[0]].op;
-    const auto launches = [&](const NodeInfo& node) { return node.op == op && node.role == NodeInfo::Role::launch; };
+    const auto computes = [&](const NodeInfo& node) {
+      return node.op == op && (node.role == NodeInfo::Role::launch || node.role == NodeInfo::Role::procedure);
+    };
     const bool is_fault =
         cause.kind == CauseKind::formula || cause.kind == CauseKind::hazard || cause.kind == CauseKind::stale_state;
     if (is_fault || cause.share < notable_share) continue;
-    if (std::ranges::none_of(prepared.op.nodes, launches)) continue;
+    if (std::ranges::none_of(prepared.op.nodes, computes)) continue;
     if (ops.size() < most_rounded_ops && std::ranges::find(ops, op) == ops.end()) ops.push_back(op);
   }
   std::vector<Change> changes;

@@ -18,8 +18,12 @@ constexpr int reach = 4;
 /// A correlation above this is taken for a copy.
 constexpr double copy_correlation = 0.9;
 
-/// How many later cores each core is compared with.
+/// A copy shows less clearly through a mask, or where only some tiles repeat; but nothing else correlates this much.
+constexpr double partial_copy_correlation = 0.25;
+
+/// How many later cores each core is compared with, and how many draws apart.
 constexpr size_t core_reach = 128;
+constexpr int core_lag = 2;
 
 double dot(std::span<const float> a, std::span<const float> b) {
   const size_t size = std::min(a.size(), b.size());
@@ -87,9 +91,9 @@ class Independence {
     tiles_ = tile_count(shape, Layout::tiled);
     by_tile_ = by_lane_ = {std::vector<float>(tiles_ * tile_size), std::vector<float>(tiles_ * tile_size)};
     for (size_t i = 0; i < scores.centred.size(); ++i) {
-      const size_t at = word_position(shape, Layout::tiled, i);
-      by_tile_.centred[at] = by_lane_.centred[lane_order(at)] = scores.centred[i];
-      by_tile_.variance[at] = by_lane_.variance[lane_order(at)] = scores.variance[i];
+      const auto [draw, lane] = draw_and_lane(word_position(shape, Layout::tiled, i));
+      by_tile_.centred[draw * lanes_ + lane] = by_lane_.centred[lane * draws() + draw] = scores.centred[i];
+      by_tile_.variance[draw * lanes_ + lane] = by_lane_.variance[lane * draws() + draw] = scores.variance[i];
       largest_ = std::max<double>(largest_, scores.centred[i] * scores.centred[i]);
     }
     for (size_t tile = 0; tile < tiles_; ++tile)
@@ -107,9 +111,9 @@ class Independence {
   [[nodiscard]] size_t draws() const { return tiles_ * tile_size / lanes_; }
 
   /// A vector is four rows of Dst. With 32 lanes it is their even columns, and the next is their odd ones.
-  [[nodiscard]] size_t lane_order(size_t position) const {
-    if (lanes_ == 64) return position % 64 * draws() + position / 64;
-    return position % 64 / 2 * draws() + position / 64 * 2 + position % 2;
+  [[nodiscard]] std::pair<size_t, size_t> draw_and_lane(size_t position) const {
+    if (lanes_ == 64) return {position / 64, position % 64};
+    return {position / 64 * 2 + position % 2, position % 64 / 2};
   }
 
   /// The test of the most telling comparison, allowing for how many were made.
@@ -163,8 +167,7 @@ class Independence {
     const std::string delay = c.lag == 0 ? "" : fmt::format(" {} draws behind", std::abs(c.lag));
     const std::string seen =
         fmt::format("Lane {} follows{} lane {}, with correlation {:.2f}", follower, delay, leader, correlation);
-    // A mask hides part of each draw, so a copy shows less clearly; but nothing else peaks at an offset.
-    if (c.lag != 0 && correlation > 0.25)
+    if (c.lag != 0 && correlation > partial_copy_correlation)
       return {"shifted-lanes", seen + ": the lanes are shifted copies of one stream."};
     if (correlation > copy_correlation) return {"repeated-lanes", seen + ": they share their draws."};
     return {"correlated-lanes", seen + "."};
@@ -200,7 +203,7 @@ class Independence {
     }
     return judge("tiles", all, "no core has two tiles", [](const Comparison& c, double correlation) {
       const std::string seen = fmt::format("On one core, tiles {} apart have correlation {:.2f}", c.lag, correlation);
-      if (correlation < copy_correlation) return RngCause{"correlated-tiles", seen + "."};
+      if (correlation < partial_copy_correlation) return RngCause{"correlated-tiles", seen + "."};
       return RngCause{"repeated-tiles", seen + ": the generator starts over, as when it is seeded for each tile."};
     });
   }
@@ -236,14 +239,17 @@ class Independence {
     }
     std::vector<Comparison> all;
     for (size_t a = 0; a < cores.size(); ++a) {
-      for (size_t b = a + 1; b < std::min(cores.size(), a + 1 + core_reach); ++b) all.push_back({a, b});
+      for (size_t b = a + 1; b < std::min(cores.size(), a + 1 + core_reach); ++b) {
+        for (int lag = -core_lag; lag <= core_lag; ++lag) all.push_back({a, b, lag * static_cast<int>(lanes_)});
+      }
     }
     compare(cores, all);
     return judge("cores", all, "fewer than two cores have a tile", [](const Comparison& c, double correlation) {
-      const std::string seen = fmt::format("Cores {} and {} have correlation {:.2f}", c.a, c.b, correlation);
+      const std::string seen = fmt::format("Cores {} and {} have correlation {:.2f}{}", c.a, c.b, correlation,
+                                           c.lag == 0 ? "" : " at an offset");
       if (correlation < copy_correlation)
         return RngCause{"correlated-cores", seen + ": their seeds are too much alike."};
-      return RngCause{"repeated-cores", seen + ": they draw the same numbers, as when they have the same seed."};
+      return RngCause{"repeated-cores", seen + ": they draw the same stream, as when they share a seed."};
     });
   }
 

@@ -54,7 +54,11 @@ std::string ratio_text(const std::vector<double>& weights) {
   for (const double weight : weights) least = weight > 0 ? std::min(least, weight) : least;
   std::vector<std::string> parts;
   parts.reserve(weights.size());
-  for (const double weight : weights) parts.push_back(fmt::format("{:g}", std::round(10 * weight / least) / 10));
+  for (const double weight : weights) {
+    const double ratio = weight / least;
+    const bool whole = std::abs(ratio - std::round(ratio)) < 0.08 * ratio;
+    parts.push_back(fmt::format("{:.{}f}", ratio, whole || ratio == 0 ? 0 : 1));
+  }
   return join(parts, ":");
 }
 
@@ -70,7 +74,7 @@ std::string observation(const Sample& sample, const Edges& edges, const std::vec
   }
   const bool few = sample.end - sample.first == static_cast<int64_t>(counts.size()) && counts.size() <= 8;
   if (few && ratio_text(seen) != ratio_text(expected)) {
-    return fmt::format("The values come up {}, not {}", ratio_text(seen), ratio_text(expected));
+    return fmt::format("The values come up about {}, not {}", ratio_text(seen), ratio_text(expected));
   }
   const std::string from = sample.text(sample.value(edges[worst]));
   const std::string to = sample.text(sample.value(edges[worst + 1]));
@@ -140,8 +144,8 @@ RngTest low_bits_test(const Sample& sample) {
       most = std::max(most, counts[i] / expected[i]);
     }
     const std::string message = fmt::format(
-        "One pattern of the last {} bits comes up {:.3g} times as often as it should. Too few random bits for the "
-        "values of this range have that effect, and so do repeated samples.",
+        "One pattern of the last {} bits comes up {:.3g} times as often as it should. Too few random bits for this "
+        "range have that effect, and so do ties that all round one way, and repeated samples.",
         bits, most);
     return {.name = "low-bits", .p_value = chi.p_value(), .message = chi.text(), .causes = {{"low-bits", message}}};
   }
