@@ -215,7 +215,23 @@ def test_scalars_and_empty_shapes(sfpusim, arch, op, shape):
         ("uniform --dtype int32", "uniform_exact"),
         ("dropout --param p=2", "from 0 to 1"),
         ("bernoulli --param p=-1", "from 0 to 1"),
+        ("bernoulli(0.3)", "as p"),
     ],
 )
 def test_refusals(sfpusim, words, message):
     assert message in sfpusim.error("run", *words.split()).lower()
+
+
+def test_the_manuals_table_of_cycles_is_current(sfpusim, root):
+    columns = [(arch, dtype) for arch in ("wh", "bh") for dtype in ("bf16", "fp32", "int32")] + [("gs", "bf16")]
+    text = (root / "docs" / "random.md").read_text()
+    rows = text[text.index("| | Wormhole: bfloat16") :].split("\n\n")[0].splitlines()[2:]
+    assert len(rows) == 4
+    for row in rows:
+        label, *cells = (cell.strip() for cell in row.strip("|").split("|"))
+        op = [label.split("`")[1], "--release", label.partition(", ")[2] or "newest", "--shape", "32,32"]
+        for (arch, dtype), cell in zip(columns, cells, strict=True):
+            if cell:
+                ends = ["--param", "low=5", "--param", "high=24"] if dtype == "int32" else []
+                cycles = sfpusim.json("run", *op, "--arch", arch, "--dtype", dtype, *ends)["cycles_per_tile"]
+                assert cycles == pytest.approx(int(cell.replace(",", "")), rel=0.03), (label, arch, dtype)
