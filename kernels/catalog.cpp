@@ -1,7 +1,9 @@
 #include "kernels/catalog.hpp"
 
 #include <algorithm>
+#include <deque>
 #include <map>
+#include <mutex>
 #include <set>
 
 #include "kernels/embedded.hpp"
@@ -9,19 +11,68 @@
 
 namespace sfpusim {
 
-std::span<const Definition> builtin_definitions() {
-  static const std::vector<Definition> all = [] {
-    std::vector<Definition> definitions;
-    for (const auto& [name, text] : library_files()) {
-      if (!name.ends_with(".op")) continue;
-      for (Definition& definition : parse_op_file({std::string(builtin_prefix).append(name), std::string(text)})) {
-        definitions.push_back(std::move(definition));
-      }
+namespace {
+
+/// Parsing the whole library would take longer than a small run does, so a file is parsed when it is first needed.
+class LibraryFile {
+ public:
+  explicit LibraryFile(EmbeddedFile file) : file_(file) {}
+
+  /// What follows `keyword` on each line that starts with it, up to any bracket or comment.
+  [[nodiscard]] std::vector<std::string_view> skim(std::string_view keyword) const {
+    std::vector<std::string_view> found;
+    const std::string_view text = file_.text;
+    for (size_t at = text.find(keyword); at != std::string_view::npos; at = text.find(keyword, at + 1)) {
+      const size_t line = text.rfind('\n', at) + 1;
+      if (text.find_first_not_of(' ', line) != at) continue;
+      const std::string_view rest = text.substr(at + keyword.size());
+      found.push_back(rest.substr(0, rest.find_first_of("(#\n")));
     }
-    inherit_from_first_versions(definitions);
-    return definitions;
+    return found;
+  }
+
+  [[nodiscard]] bool may_define(std::string_view name) const {
+    const Function* function = find_function(name);
+    const auto same = [&](std::string_view op) {
+      return op == name || (function != nullptr && find_function(op) == function);
+    };
+    const auto lists = [&](std::string_view aliases) { return aliases.find(name) != std::string_view::npos; };
+    return std::ranges::any_of(skim("op "), same) || std::ranges::any_of(skim("alias "), lists);
+  }
+
+  std::span<const Definition> definitions() {
+    std::call_once(parsed_, [this] {
+      definitions_ = parse_op_file({std::string(builtin_prefix).append(file_.name), std::string(file_.text)});
+      inherit_from_first_versions(definitions_);
+    });
+    return definitions_;
+  }
+
+ private:
+  EmbeddedFile file_;
+  std::once_flag parsed_;
+  std::vector<Definition> definitions_;
+};
+
+std::deque<LibraryFile>& library() {
+  static std::deque<LibraryFile> files = [] {
+    std::deque<LibraryFile> graphs;
+    for (const EmbeddedFile& file : library_files()) {
+      if (file.name.ends_with(".op")) graphs.emplace_back(file);
+    }
+    return graphs;
   }();
-  return all;
+  return files;
+}
+
+}  // namespace
+
+std::vector<const Definition*> builtin_versions(std::string_view name) {
+  for (LibraryFile& file : library()) {
+    if (!file.may_define(name)) continue;
+    if (std::vector<const Definition*> found = versions_named(file.definitions(), name); !found.empty()) return found;
+  }
+  return {};
 }
 
 std::vector<const Definition*> versions_named(std::span<const Definition> definitions, std::string_view name) {
@@ -45,7 +96,10 @@ bool runs_on(const Definition& version, Arch arch) {
 
 Release newest_release() {
   Release newest{0};
-  for (const Definition& version : builtin_definitions()) newest = std::max(newest, version.release.value_or(newest));
+  for (const LibraryFile& file : library()) {
+    for (const std::string_view date : file.skim("release "))
+      newest = std::max(newest, parse_release(date.substr(0, 7)));
+  }
   return newest;
 }
 
@@ -60,7 +114,9 @@ std::vector<std::string> callable_names() {
 
 std::vector<CatalogEntry> catalog() {
   std::map<std::string, std::vector<const Definition*>> ops;
-  for (const Definition& version : builtin_definitions()) ops[version.name].push_back(&version);
+  for (LibraryFile& file : library()) {
+    for (const Definition& version : file.definitions()) ops[version.name].push_back(&version);
+  }
   std::vector<CatalogEntry> entries;
   for (const auto& [name, versions] : ops) {
     std::set<Release> releases;
@@ -83,7 +139,7 @@ std::vector<CatalogEntry> catalog() {
 std::vector<std::string> stand_in_names() {
   std::vector<std::string> names;
   for (const Function& function : all_functions()) {
-    if (versions_named(builtin_definitions(), function.name).empty()) names.emplace_back(function.name);
+    if (builtin_versions(function.name).empty()) names.emplace_back(function.name);
   }
   std::sort(names.begin(), names.end());
   return names;

@@ -13,11 +13,11 @@ namespace sfpusim {
 /// Library files are named "builtin:log.op" in messages and in users' graphs.
 inline constexpr std::string_view builtin_prefix = "builtin:";
 
-/// Every version of every op in kernels/library/.
-std::span<const Definition> builtin_definitions();
-
 /// The versions, in order, of the op that has this name or alias, or another name of the same function.
 std::vector<const Definition*> versions_named(std::span<const Definition> definitions, std::string_view name);
+
+/// The same, in kernels/library/. All versions of an op are in one file.
+std::vector<const Definition*> builtin_versions(std::string_view name);
 
 bool runs_on(const Definition& version, Arch arch);
 

@@ -20,7 +20,7 @@ constexpr std::string_view usual_input = "uniform:0.01:0.99";
 /// The version that says what the operands are. All versions of an op agree on that.
 Definition main_definition(const resolution::UserOp& user, const OpSettings& settings) {
   if (user.builtin.empty()) return user.definitions.back();
-  const std::vector<const Definition*> versions = versions_named(builtin_definitions(), user.builtin);
+  const std::vector<const Definition*> versions = builtin_versions(user.builtin);
   if (versions.empty()) return resolution::definition_of(*find_function(user.builtin));
   const std::vector<const Definition*> order = resolution::by_preference(versions, settings.arch, settings.release);
   return order.empty() ? *versions[0] : *order[0];

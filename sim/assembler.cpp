@@ -159,11 +159,13 @@ class Assembler {
     if (key == ".init" || key == ".tile") {
       operands_of(statement, 0, 0, "no operands");
       in_init_ = key == ".init";
+      ++definitions_made_;
     } else if (key == ".set" || key == ".equ") {
       const std::vector<Expr> operands = operands_of(statement, 2, 2, "NAME, VALUE");
       const std::string& symbol = new_symbol(operands[0]);
       const Value value = evaluate(operands[1]).value;
       (locals_.contains(symbol) ? locals_ : globals_)[symbol] = value;
+      ++definitions_made_;
     } else if (key == ".include") {
       include(statement);
     } else if (key == ".error") {
@@ -203,13 +205,28 @@ class Assembler {
     auto hidden = locals_.extract(counter);
     for (int64_t i = 0; i < count; ++i) {
       locals_[counter] = {.number = static_cast<double>(i)};
+      const auto before = std::pair(definitions_made_, gap_);
+      const size_t first = section().size();
       expand(body, statement.where);
+      // A pass that left everything as it found it would give the same steps again.
+      if (counter.empty() && before == std::pair(definitions_made_, gap_)) {
+        emit_copies(first, count - 1 - i, statement.where);
+        break;
+      }
     }
     locals_.erase(counter);
     locals_.insert(std::move(hidden));
   }
 
+  void emit_copies(size_t first, size_t copies, const TextPos& where) {
+    std::vector<Step>& steps = section();
+    const size_t added = copies * (steps.size() - first);
+    require_room(added, where);
+    for (size_t i = 0; i < added; ++i) steps.push_back(steps[first + i]);
+  }
+
   void define(const Statement& statement, const Block& body) {
+    ++definitions_made_;
     std::string_view text = statement.rest;
     TextPos where = statement.rest_where;
     const std::string macro_name = take_name(text, where);
@@ -308,13 +325,19 @@ class Assembler {
     emit(step, source, statement.where);
   }
 
-  void emit(Step step, SourcePos source, const TextPos& where) {
-    if (program_.init.size() + program_.tile.size() == max_steps) {
+  std::vector<Step>& section() { return in_init_ ? program_.init : program_.tile; }
+
+  void require_room(size_t steps, const TextPos& where) const {
+    if (program_.init.size() + program_.tile.size() + steps > max_steps) {
       fail_at(where, fmt::format("the program has more than {} steps", max_steps));
     }
+  }
+
+  void emit(Step step, SourcePos source, const TextPos& where) {
+    require_room(1, where);
     step.source = source;
     step.gap = static_cast<uint32_t>(std::exchange(gap_, 0));
-    (in_init_ ? program_.init : program_.tile).push_back(step);
+    section().push_back(step);
   }
 
   [[nodiscard]] std::optional<Value> find(const Expr& expr) const {
@@ -351,6 +374,7 @@ class Assembler {
   Symbols locals_;  ///< The running macro's arguments, and the counters of .rept.
   bool in_init_ = false;
   int64_t gap_ = 0;
+  size_t definitions_made_ = 0;  ///< Of symbols and macros, and changes of section.
   int depth_ = 0;
   size_t expanded_bytes_ = 0;
 };

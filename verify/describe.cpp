@@ -7,7 +7,7 @@ namespace sfpusim {
 
 Description describe(const Case& c) {
   Description description{.operands = op_signature(c.op, c.settings).operands};
-  const std::vector<const Definition*> versions = versions_named(builtin_definitions(), plain_name(c.op.name));
+  const std::vector<const Definition*> versions = builtin_versions(plain_name(c.op.name));
   for (CatalogEntry& entry : catalog()) {
     if (!versions.empty() && entry.name == versions[0]->name) description.entry = std::move(entry);
   }

@@ -66,7 +66,7 @@ std::vector<const Definition*> Resolver::versions(const std::string& name) const
   const std::vector<const Definition*> own = versions_named(user_.definitions, name);
   const bool inside =
       std::any_of(own.begin(), own.end(), [&](const auto* version) { return contains(active_, version); });
-  return own.empty() || inside ? versions_named(builtin_definitions(), name) : own;
+  return own.empty() || inside ? builtin_versions(name) : own;
 }
 
 Frame Resolver::open_frame(const Definition& definition, Call call, const Frame& caller, Config config) {

@@ -13,9 +13,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_builtin(const std::string& name) {
-  return find_function(name) != nullptr || !versions_named(builtin_definitions(), name).empty();
-}
+bool is_builtin(const std::string& name) { return find_function(name) != nullptr || !builtin_versions(name).empty(); }
 
 /// Whether the text has `approx` as a word outside its comments.
 bool consults_approx(std::string_view text) {

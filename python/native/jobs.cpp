@@ -72,9 +72,8 @@ void bind_jobs(nb::module_& module) {
       .def_ro("nonfinite_mismatches", &Metrics::nonfinite_mismatches);
   module.def("exact", exact);
   module.def("metrics", metrics);
-  module.def("has_op", [](const std::string& op) {
-    return find_function(op) != nullptr || !versions_named(builtin_definitions(), op).empty();
-  });
+  module.def("has_op",
+             [](const std::string& op) { return find_function(op) != nullptr || !builtin_versions(op).empty(); });
   module.def(
       "check_device",
       [](const std::string& arch, const std::optional<std::string>& release) {

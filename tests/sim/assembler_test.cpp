@@ -118,6 +118,9 @@ TEST_CASE(".word takes a word plain or rotated") {
 }
 
 TEST_CASE("directives expand") {
+  CHECK(words(".set n, 0\n.rept 3\n.set n, n + 1\nSFPLOADI L0, n, 2\n.endr") ==
+        words(".rept 3, i\nSFPLOADI L0, i + 1, 2\n.endr"));
+  CHECK(words(".rept 2\nNOP\n.rept 2\nSFPNOP\n.endr\n.endr") == words("NOP\nSFPNOP\nSFPNOP\nNOP\nSFPNOP\nSFPNOP"));
   CHECK(words(".rept 2, i\n.rept 2, j\nSFPLOADI L0 + i, 16 * i + j, 2\n.endr\n.endr") ==
         Words{0x71020000, 0x71020001, 0x71120010, 0x71120011});
   CHECK(words(".if blackhole\nSFPGT\n.elif wormhole\nSFPNOP\n.elif 1\nNOP\n.else\n.error \"no\"\n.endif") ==
@@ -165,8 +168,8 @@ TEST_CASE("a mistake is named with its line and column") {
       {".macro m a\n.endm\nm", "k.s:3:1: the macro 'm' needs its argument 'a'"},
       {".macro m\nm\n.endm\nm", "k.s:2:1: macros, includes and blocks nest more than 64 deep"},
       {".include \"k.s\"", "k.s:1:1: macros, includes and blocks nest more than 64 deep"},
-      {".rept 1e6\n.rept 1e6\n.endr\n.endr", "k.s:2:1: the program expands to more than 64 MB"},
-      {".rept 1e6\nNOP\nNOP\n.endr", "k.s:2:1: the program has more than 1000000 steps"},
+      {".rept 1e6, i\n.rept 1e6, j\n.endr\n.endr", "k.s:2:1: the program expands to more than 64 MB"},
+      {".rept 1e6\nNOP\nNOP\n.endr", "k.s:1:1: the program has more than 1000000 steps"},
       {"/* open", "k.s:1:1: this comment is never closed"},
   }));
   CHECK(refusal(text).substr(0, std::string_view(message).size()) == message);
