@@ -6,6 +6,11 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
+# Before fmt 11, <fmt/core.h> is the quick way to fmt::format. Version 12 gives it there only on request.
+if(fmt_VERSION VERSION_GREATER_EQUAL 12)
+  add_compile_definitions(FMT_DEPRECATED_HEAVY_CORE)
+endif()
+
 find_package(PkgConfig REQUIRED)
 pkg_check_modules(elf REQUIRED IMPORTED_TARGET libelf libdw)
 pkg_check_modules(hwy REQUIRED IMPORTED_TARGET libhwy)
