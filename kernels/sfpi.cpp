@@ -41,9 +41,20 @@ std::string without_folder(const std::string& message, const fs::path& folder) {
   return text.substr(1);
 }
 
-/// A guess, which only decides what is tried first.
-bool looks_standalone(std::string_view source) {
-  return source.find("ckernel") == std::string_view::npos && source.find("llk_") == std::string_view::npos;
+bool is_within(const fs::path& file, const fs::path& folder) {
+  return file.lexically_normal().native().starts_with((folder / "").native());
+}
+
+/// tt-metal's kernels count on headers that they do not include, a standalone kernel builds faster without them, and an
+/// edited copy of one of the LLK's kernels clashes with the original. So each is tried, the likeliest first.
+std::vector<Headers> headers_to_try(const fs::path& source, const fs::path& tt_metal) {
+  using enum Headers;
+  const std::string text = read_file(source);
+  const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
+  if (tt_metal.empty()) return {sfpi_only};
+  if (!has("ckernel") && !has("llk_")) return {sfpi_only, llk, ckernel};
+  if (has("void _calculate_") && !is_within(source, tt_metal)) return {ckernel, llk};
+  return {llk, ckernel};
 }
 
 /// Messages and positions call the expression by its option, and count columns from its start.
@@ -79,7 +90,7 @@ class Compilation {
     for (const std::string& folder : options.include_dirs) search_path_.push_back(fs::absolute(folder));
     for (fs::path& folder : include_folders(toolchain_, arch)) search_path_.push_back(std::move(folder));
     source_ = locate_source(path, toolchain_, search_path_);
-    standalone_ = looks_standalone(read_file(source_));
+    tries_ = headers_to_try(source_, toolchain_.tt_metal);
 
     for (const fs::path& folder : search_path_) arguments_.push_back("-I" + folder.string());
     arguments_.push_back(fmt::format("-DSFPUSIM_FP32_DEST={:d}", fp32_dest));
@@ -108,8 +119,8 @@ class Compilation {
   /// The kernel's file as the user named it, and tt-metal's others from the top of their tree.
   [[nodiscard]] std::string short_name(const fs::path& file) const {
     if (fs::absolute(file).lexically_normal() == source_.lexically_normal()) return label_;
-    const fs::path in_tree = file.lexically_relative(toolchain_.tt_metal);
-    return file.is_absolute() && !in_tree.empty() && *in_tree.begin() == "tt_metal" ? in_tree : file;
+    const fs::path& tree = toolchain_.tt_metal;
+    return !tree.empty() && is_within(file, tree) ? file.lexically_relative(tree) : file;
   }
 
   [[nodiscard]] std::string elf() const {
@@ -138,8 +149,6 @@ class Compilation {
     return text;
   }
 
-  /// tt-metal's kernels count on headers that they do not include, while a standalone kernel builds faster without
-  /// them, and an edited copy of one of the LLK's kernels clashes with the original. So there may be several tries.
   [[nodiscard]] Build compile() const {
     const ScratchFolder scratch(folder_);
     const fs::path driver = working_driver(toolchain_, scratch.path());
@@ -148,9 +157,7 @@ class Compilation {
     const fs::file_time_type started = fs::file_time_type::clock::now();
 
     std::string message;
-    for (const Headers headers : {Headers::sfpi_only, Headers::llk, Headers::ckernel}) {
-      const bool has_tt_metal = !toolchain_.tt_metal.empty();
-      if (headers == Headers::sfpi_only ? has_tt_metal && !standalone_ : !has_tt_metal) continue;
+    for (const Headers headers : tries_) {
       Outcome outcome = run_process(command(driver, scratch.path(), headers));
       if (outcome.succeeded) return {read_file(scratch.path() / "kernel.elf"), headers_read(scratch.path()), started};
       const bool clashes =
@@ -158,8 +165,10 @@ class Compilation {
       if (message.empty() || is_nearer(outcome.output, message)) message = std::move(outcome.output);
       if (headers == Headers::llk && !clashes) break;
     }
-    if (!toolchain_.tt_metal.empty() || standalone_) fail_with(message, scratch.path(), "");
-    fail_with(message, scratch.path(), " with SFPI alone (name tt-metal's headers with --tt-metal)");
+    replace_all(message, (scratch.path() / "").string(), "");
+    fail(ErrorKind::input, "{} does not compile{}:\n{}", label_,
+         toolchain_.tt_metal.empty() ? " with SFPI alone (--tt-metal names tt-metal's headers)" : "",
+         shortened(std::move(message)));
   }
 
   /// Whether `output` is from a try that came nearer to compiling. A missing header stops the compiler before its other
@@ -169,11 +178,6 @@ class Compilation {
       return std::pair(occurrences(text, "fatal error:"), occurrences(text, "error:"));
     };
     return distance(output) < distance(other);
-  }
-
-  [[noreturn]] void fail_with(std::string message, const fs::path& scratch, std::string_view context) const {
-    replace_all(message, (scratch / "").string(), "");
-    fail(ErrorKind::input, "{} does not compile{}:\n{}", label_, context, shortened(std::move(message)));
   }
 
   [[nodiscard]] std::vector<std::string> command(const fs::path& driver, const fs::path& scratch,
@@ -200,7 +204,7 @@ class Compilation {
   std::vector<fs::path> search_path_;
   fs::path source_;
   fs::path folder_ = cache_folder().empty() ? fs::path() : cache_folder() / "kernels";
-  bool standalone_ = false;
+  std::vector<Headers> tries_;
   std::string entry_points_;
 };
 

@@ -101,7 +101,9 @@ class Assembler {
   }
 
   Program run(const SourceFile& source) && {
-    expand(read(source), {.file = source.name});
+    const Block whole = read(source);
+    if (whole.end == 0) fail(ErrorKind::input, "{} has no instructions", source.name);
+    expand(whole, {.file = source.name});
     return std::move(program_);
   }
 

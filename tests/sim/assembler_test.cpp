@@ -170,6 +170,7 @@ TEST_CASE("a mistake is named with its line and column") {
       {".include \"k.s\"", "k.s:1:1: macros, includes and blocks nest more than 64 deep"},
       {".rept 1e6, i\n.rept 1e6, j\n.endr\n.endr", "k.s:2:1: the program expands to more than 64 MB"},
       {".rept 1e6\nNOP\nNOP\n.endr", "k.s:1:1: the program has more than 1000000 steps"},
+      {"# only a comment\n", "k.s has no instructions"},
       {"/* open", "k.s:1:1: this comment is never closed"},
   }));
   CHECK(refusal(text).substr(0, std::string_view(message).size()) == message);
