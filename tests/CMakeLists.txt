@@ -24,3 +24,9 @@ foreach(target portable avx2)
   add_test(NAME mad_${target} COMMAND sim_tests "*SFPMAD*")
   set_tests_properties(mad_${target} PROPERTIES ENVIRONMENT SFPUSIM_SIMD=${target})
 endforeach()
+
+# The fuzzers are compiled here, though not run, so that they keep up with the interfaces.
+file(GLOB fuzzers CONFIGURE_DEPENDS fuzz/*.cpp)
+add_library(fuzz_sources OBJECT ${fuzzers})
+target_link_libraries(fuzz_sources PRIVATE sfpusim_arch)
+target_compile_options(fuzz_sources PRIVATE -O0)

@@ -8,7 +8,6 @@ void sfpusim::try_input(const std::string& bytes) {
   if (bytes.empty() || (names_kernel && bytes.find('/') != std::string::npos)) return;
   const OpSource source{.name = "input.op", .text = bytes, .sfpi = {.tt_metal = "no-toolchain"}};
   const OpSettings settings{.arch = arch_for(bytes)};
-  const size_t operands = op_signature(source, settings, DType::bfloat16).operands.size();
-  const Shape shape{2, 3, 32, 40};
-  resolve_op(source, settings, std::vector(operands, TensorType{.dtype = DType::bfloat16, .shape = shape}), shape);
+  const TensorType type{.shape = {2, 3, 32, 40}};
+  resolve_op(source, settings, std::vector(op_signature(source, settings).operands.size(), type), type);
 }
