@@ -46,7 +46,7 @@ std::string verdict_finding(const Comparison& comparison) {
       comparison.rows, [](const CompareRow& row) { return checked(row) && row.explanation.result.verdict.passed; });
   if (ran == 0) return "No run could be checked.";
   if (passed == 0 || passed == ran) return passed == 0 ? "Every run fails." : "Every run passes.";
-  const std::string count = fmt::format("{} of {} runs {}.", passed, ran, passed == 1 ? "passes" : "pass");
+  std::string count = fmt::format("{} of {} runs {}.", passed, ran, passed == 1 ? "passes" : "pass");
   for (const CompareAxis axis : varying_axes(comparison)) {
     const auto [failing, passing] = split_by(comparison, axis);
     if (std::ranges::find_first_of(failing, passing) != failing.end()) continue;
