@@ -52,7 +52,13 @@ uint32_t field_value(const InstructionForm& form, const OperandForm& field, Oper
 int plausibility(uint32_t word, Arch arch) {
   const std::optional<Instruction> instruction = decode(word, arch);
   if (!instruction) return 0;
-  return (is_inert(instruction->opcode) ? 1 : 2) + (instruction->reserved == 0 ? 2 : 0);
+  // A VD that may be left off means something only as a load macro's template, from 12 up.
+  const auto is_stray_vd = [&](const OperandForm& operand) {
+    return operand.omitted && operand.field == &Instruction::vd && instruction->vd > 0 && instruction->vd < 12;
+  };
+  const bool tidy =
+      instruction->reserved == 0 && std::ranges::none_of(find_form(instruction->opcode, arch)->operands, is_stray_vd);
+  return (is_inert(instruction->opcode) ? 1 : 2) + (tidy ? 2 : 0);
 }
 
 }  // namespace

@@ -127,14 +127,31 @@ return neg(x)
     sfpusim("run", "ops/mine.op", *EXACT, "--golden", "x + 3", env=fresh)
 
 
-def test_an_elf_built_by_hand_with_the_harness(sfpusim, write, toolchain):
+@pytest.fixture
+def compile_by_hand(sfpusim, toolchain):
     if toolchain["driver_crashes"]:
         pytest.skip("this compiler's driver crashes: run 'make toolchain', and unset TT_METAL_HOME")
     sfpusim("doctor", "--harness", "sfpusim_harness.h")
+
+    def compile_for(arch, *arguments):
+        subprocess.run([toolchain["compiler"], *toolchain["flags"][arch], *arguments], cwd=sfpusim.folder, check=True)
+
+    return compile_for
+
+
+@pytest.mark.parametrize("arch", ["wormhole", "blackhole"])
+def test_the_compilers_assembly_runs_as_it_is(sfpusim, write, metal_059, compile_by_hand, arch):
+    row = "{ vFloat x = dst_reg[0]; v_if (x < 8.0f) { x = x * x + 1.0f; } v_endif; dst_reg[0] = x; dst_reg++; }\n"
+    start = "namespace ckernel { extern volatile unsigned* instrn_buffer; }\n#include <sfpi.h>\nusing namespace sfpi;\n"
+    write("k.cpp", f"{start}void tile() {{\n{row * 32}}}\n")
+    compile_by_hand(arch, "-S", "-fno-lto", "-g0", "k.cpp")
+    sfpusim("run", "k.s", "--arch", arch, *EXACT, "--golden", "where(x < 8, x * x + 1, x)")
+
+
+def test_an_elf_built_by_hand_with_the_harness(sfpusim, write, compile_by_hand):
     source = face("sfpi::dst_reg[0] = x * scale;", "volatile float three = 3; float scale = three;")
     write("k.cpp", f'#include "sfpusim_harness.h"\n{source}\nSFPUSIM_INIT()\nSFPUSIM_CALL(kernel())\n')
-    build = [toolchain["compiler"], *toolchain["flags"]["blackhole"], "k.cpp", "-o", "k.elf"]
-    subprocess.run(build, cwd=sfpusim.folder, check=True)
+    compile_by_hand("blackhole", "k.cpp", "-o", "k.elf")
     sfpusim("run", "k.elf", "--arch", "blackhole", *EXACT, "--golden", "3 * x")
     assert "built for blackhole" in sfpusim.error("run", "k.elf")
 

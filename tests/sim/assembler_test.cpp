@@ -115,6 +115,7 @@ TEST_CASE("the compiler's output assembles as it is") {
 TEST_CASE(".word takes a word plain or rotated") {
   CHECK(words(".word 0x70010000, 0xc0040001, 0x8a00300a, 0x2800c02a, 0x02000000, 0x08000000") ==
         Words{0x70010000, 0x70010000, 0x8a00300a, 0x8a00300a, 0x02000000, 0x02000000});
+  CHECK(words(".word 0x8a000042", Arch::blackhole) == Words{0xa2800010});  // A STALLWAIT, though it looks like SFPENCC.
 }
 
 TEST_CASE("directives expand") {
