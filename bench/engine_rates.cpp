@@ -83,7 +83,7 @@ Rates measure(const Kernel& kernel, std::span<const uint32_t> inputs, Ttsim* tts
   std::vector<uint32_t> ours(inputs.size());
   const uint32_t our_repeats = repeats_for(effort, run_engine(schedule, inputs, checked_repeats, ours));
 
-  const bool compared = ttsim != nullptr && ttsim->accepts(*kernel.program);
+  const bool compared = ttsim != nullptr;
   uint32_t their_repeats = 0;
   size_t differences = 0;
   if (compared) {

@@ -30,7 +30,7 @@ struct Rates {
   std::optional<Peer> ttsim;
 };
 
-/// `ttsim` may be null. A kernel that it refuses is timed on the engine alone.
+/// `ttsim` may be null.
 Rates measure(const Kernel& kernel, std::span<const uint32_t> inputs, Ttsim* ttsim, const Effort& effort);
 
 /// By the clock on the wall.

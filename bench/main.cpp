@@ -56,18 +56,24 @@ Figures figures_for(const Options& o) {
   Figures figures{.arch = parse_arch(o.arch), .inputs = o.inputs};
   if (figures.arch == Arch::grayskull) fail(ErrorKind::usage, "the benchmark's kernels need wormhole or blackhole");
   const int threads = thread_count({.threads = o.threads});
-  std::optional<Ttsim> ttsim;
-  if (!o.ttsim.empty()) ttsim.emplace(o.ttsim, figures.arch);
+  const Kernel log = log_kernel(figures.arch);
   const std::vector<Kernel> kernels = chosen_kernels(o, figures.arch);
   const std::vector<uint32_t> inputs = input_words(o.inputs == "all" ? Inputs::all : Inputs::ordinary);
-  const auto rates_of = [&](const Kernel& kernel) {
-    return measure(kernel, inputs, ttsim ? &*ttsim : nullptr, o.effort);
-  };
 
-  const Kernel log = log_kernel(figures.arch);
-  figures.log = rates_of(log);
+  std::optional<Ttsim> ttsim;
+  std::vector<bool> accepted(kernels.size());
+  if (!o.ttsim.empty()) {
+    const bool runs_log = Ttsim::accepts(o.ttsim, *log.program);
+    for (size_t i = 0; runs_log && i < kernels.size(); ++i) accepted[i] = Ttsim::accepts(o.ttsim, *kernels[i].program);
+    ttsim.emplace(o.ttsim, figures.arch);
+    if (!runs_log) fail(ErrorKind::input, "{} cannot run the log kernel; ttsim v1.10.0 can", o.ttsim);
+  }
+
+  figures.log = measure(log, inputs, ttsim ? &*ttsim : nullptr, o.effort);
   figures.scaling = measure_scaling(log, inputs, threads, o.effort);
-  for (const Kernel& kernel : kernels) figures.kernels.push_back(rates_of(kernel));
+  for (size_t i = 0; i < kernels.size(); ++i) {
+    figures.kernels.push_back(measure(kernels[i], inputs, ttsim && accepted[i] ? &*ttsim : nullptr, o.effort));
+  }
   if (o.product) {
     const std::filesystem::path folder = std::filesystem::read_symlink("/proc/self/exe").parent_path();
     figures.commands = time_commands(folder / "sfpusim", threads, o.effort.rounds);

@@ -6,7 +6,9 @@
 
 #include <array>
 #include <bit>
+#include <cerrno>
 #include <cstdio>
+#include <cstring>
 #include <filesystem>
 
 #include "arch/error.hpp"
@@ -141,22 +143,24 @@ void Ttsim::load_code(std::vector<uint32_t> code) {
   write(0, code);
 }
 
-bool Ttsim::accepts(const Program& program) {
+bool Ttsim::accepts(const std::string& library, const Program& program) {
   std::fflush(nullptr);
   const pid_t child = fork();
+  if (child < 0) fail(ErrorKind::input, "cannot start a process to try ttsim in: {}", std::strerror(errno));
   if (child == 0) {
     dup2(STDERR_FILENO, STDOUT_FILENO);  // Where ttsim gives its reason.
     try {
-      start(program, std::vector<uint32_t>(tile_size));
-      prepare(program, 2);
-      run();
+      Ttsim ttsim(library, program.arch);
+      ttsim.start(program, std::vector<uint32_t>(tile_size));
+      ttsim.prepare(program, 2);
+      ttsim.run();
     } catch (const Error&) {
       _exit(1);
     }
     _exit(0);
   }
   int status = 0;
-  return child > 0 && waitpid(child, &status, 0) == child && status == 0;
+  return waitpid(child, &status, 0) == child && status == 0;
 }
 
 void Ttsim::start(const Program& program, std::span<const uint32_t> tile) {

@@ -16,8 +16,8 @@ class Ttsim {
  public:
   Ttsim(const std::string& library, Arch arch);
 
-  /// Tries the program in a child process.
-  [[nodiscard]] bool accepts(const Program& program);
+  /// Tries the program in a child process. Call it before making a Ttsim, which maps more memory than `fork` may copy.
+  static bool accepts(const std::string& library, const Program& program);
 
   /// Fills Dst tiles 0 and 1 with `tile`, and runs the program's init.
   void start(const Program& program, std::span<const uint32_t> tile);
