@@ -65,6 +65,6 @@ struct RngResult {
 };
 
 /// Without a shape or an input file, it draws 2^20 samples.
-RngResult test_rng(const Case& c, const RngOptions& options = {}, const Host& host = {});
+RngResult test_rng(const Case& given, const RngOptions& options = {}, const Host& host = {});
 
 }  // namespace sfpusim

@@ -13,10 +13,10 @@ PrimitiveNode make_drop_low_bits(const PrimitiveCall& call);
 PrimitiveNode make_draw_below(const PrimitiveCall& call);
 
 /// prod(x, dim, keepdim)
-ArrayFunction product_function(const std::map<std::string, double>& params);
+ArrayFunction product_function(const std::map<std::string, double>& given);
 
 /// lane_products(x, lanes): each element times those that its SFPU lane met before it in its tile.
-ArrayFunction lane_products_function(const std::map<std::string, double>& params);
+ArrayFunction lane_products_function(const std::map<std::string, double>& given);
 
 /// `function` of a primitive's first operand.
 inline Meaning meaning_of(ArrayFunction function) {
