@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <exception>
+#include <filesystem>
 
 #include "arch/error.hpp"
 #include "sim/digest.hpp"
@@ -52,10 +53,18 @@ void multiply_rows(std::vector<CompareRow>& rows, const std::vector<T>& values, 
   rows = std::move(more);
 }
 
+std::string short_name(const OpSource& op) {
+  std::error_code ignored;
+  const std::filesystem::path path(op.name);
+  return std::filesystem::is_regular_file(path, ignored) ? path.filename().string() : op.name;
+}
+
 std::vector<CompareRow> combinations(const Case& base, const CompareAxes& axes) {
   std::vector<CompareRow> rows;
-  for (const OpSource& op : axes.ops.empty() ? std::vector{base.op} : axes.ops) {
-    rows.push_back({base, rows.size()});
+  const std::vector<OpSource> ops = axes.ops.empty() ? std::vector{base.op} : axes.ops;
+  for (const OpSource& op : ops) {
+    const bool unique = std::ranges::count(ops, short_name(op), short_name) == 1;
+    rows.push_back({base, rows.size(), unique ? short_name(op) : op.name});
     rows.back().asked.op = op;
   }
   const std::vector<Arch> archs = axes.archs.empty() ? std::vector(all_archs.begin(), all_archs.end()) : axes.archs;

@@ -21,6 +21,7 @@ struct CompareAxes {
 struct CompareRow {
   Case asked;
   size_t op = 0;            ///< Rows of one op are together, and share this number.
+  std::string label;        ///< The op as it was named; a file without its folder, unless another op has the same name.
   std::string unavailable;  ///< Why this combination cannot run. If it is set, nothing below is.
   Explanation explanation;  ///< With no remedies.
   ErrorProfile profile;

@@ -93,7 +93,7 @@ std::string axis_value(const CompareRow& row, CompareAxis axis) {
   const OpSettings& settings = row.asked.settings;
   const Case& fullest = row.unavailable.empty() ? row.explanation.result.resolved : row.asked;
   switch (axis) {
-    case CompareAxis::op: return row.asked.op.name;
+    case CompareAxis::op: return row.label;
     case CompareAxis::release: return to_string(settings.release);
     case CompareAxis::dtype: return std::string(name(fullest.dtype.value_or(DType::bfloat16)));
     case CompareAxis::fidelity: return std::string(settings.fidelity ? name(*settings.fidelity) : "default");

@@ -96,6 +96,15 @@ def test_a_run_with_no_golden_is_not_called_a_pass(sfpusim):
     assert "pass" not in text.lower()
 
 
+def test_files_are_named_as_briefly_as_tells_them_apart(sfpusim):
+    paths = ["old/mine.op", "new/mine.op", "other/theirs.op"]
+    for path in paths:
+        (sfpusim.folder / path).parent.mkdir()
+        (sfpusim.folder / path).write_text("return abs(x)\n")
+    text = sfpusim("compare", *paths, "--arch", "wh", "--shape", "32,32").stdout
+    assert text.startswith("old/mine.op, new/mine.op and theirs.op on wormhole")
+
+
 def test_csv_has_the_figures_of_the_json(sfpusim):
     table = list(csv.DictReader(io.StringIO(sfpusim("compare", *LOGIT, "--csv", "-").stdout)))
     for line, row in zip(table, sfpusim.json("compare", *LOGIT)["rows"], strict=True):
