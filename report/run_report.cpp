@@ -92,9 +92,11 @@ std::string summary_text(const Result& result) {
     if (verdict.passed || !check.passed) reasons.push_back(check.message);
   }
   const Metrics& m = *verdict.metrics;
-  return fmt::format("{}\nMax ATOL Delta: {}, Max RTOL Delta: {}, PCC: {:.9f}   {} ({})\n", headline(result),
-                     delta_text(m.max_atol), delta_text(m.max_rtol), m.pcc, verdict.passed ? "PASS" : "FAIL",
-                     join(reasons, "; "));
+  const std::string figures = fmt::format("Max ATOL Delta: {}, Max RTOL Delta: {}, PCC: {:.9f}", delta_text(m.max_atol),
+                                          delta_text(m.max_rtol), m.pcc);
+  const std::string outcome = fmt::format("{} ({})", verdict.passed ? "PASS" : "FAIL", join(reasons, "; "));
+  const bool fits = figures.size() + outcome.size() + 3 <= page_width;
+  return headline(result) + "\n" + (fits ? figures + "   " + outcome + "\n" : hanging(figures, outcome, 2));
 }
 
 std::string diagnostic_text(const Diagnostic& diagnostic) {

@@ -14,7 +14,8 @@ Case read(const std::string& text, const std::string& folder = {}) {
 }  // namespace
 
 TEST_CASE("A case with every key round-trips as JSON") {
-  const std::string text = R"({"version": 1, "op": "k.h", "arch": "blackhole", "release": "2025-06", "dtype": "float32",
+  const std::string text =
+      R"json({"version": 1, "op": "k.h", "arch": "blackhole", "release": "2025-06", "dtype": "float32",
     "output_dtype": "bfloat8_b", "fp32_dest": false, "fidelity": "hifi2", "approx": true, "raw": true,
     "params": {"a": "inf", "eps": 0.1},
     "inputs": [{"spec": "uniform:0:1", "shape": [], "dtype": "int32"},
@@ -22,12 +23,12 @@ TEST_CASE("A case with every key round-trips as JSON") {
     "shape": [3, 0], "seed": 18446744073709551615, "cores": 7, "golden": "g",
     "golden_data": {"element": "float64", "shape": [], "bits": "3ff0000000000001"},
     "checks": {"pcc": 0.5, "max_ulp": 2.0, "tosa": true}, "after": "exp", "rounded": ["log"], "init": "i()", "call": "c()",
-    "include_dirs": ["inc"], "defines": ["N=1"], "op_text": "return x", "files": {"k.s": "SFPNOP"}})";
+    "include_dirs": ["inc"], "defines": ["N=1"], "op_text": "return x", "files": {"k.s": "SFPNOP"}})json";
   const Case c = read(text);
-CHECK(c.settings.release.yyyymm == 202506);
-CHECK(std::isinf(c.settings.params.at("a")));
-CHECK(c.inputs.at(1).data.value_or(Array()).words()[0] == 0x7f800001);
-CHECK(case_to_json(c) == parse_json(text, ""));
+  CHECK(c.settings.release.yyyymm == 202506);
+  CHECK(std::isinf(c.settings.params.at("a")));
+  CHECK(c.inputs.at(1).data.value_or(Array()).words()[0] == 0x7f800001);
+  CHECK(case_to_json(c) == parse_json(text, ""));
 }
 
 TEST_CASE("Paths in a case are relative to its folder, and other names are left alone") {
