@@ -226,6 +226,41 @@ TEST_CASE("every vector form of SFPMAD is the scalar one", "[engine]") {
   }
 }
 
+TEST_CASE("SFPMAD takes no short cut just outside the cases where one is right", "[engine]") {
+  struct Edge {
+    std::string_view why;
+    std::array<Knowledge, 3> known;
+    std::array<uint32_t, 3> operands;
+    uint32_t wormhole;
+    uint32_t blackhole;
+  };
+  const Knowledge bf16{.mask = bf16_mask};
+  const Knowledge power_of_two{.mask = ~fraction_mask};
+  const Knowledge no_exponent{.mask = ~exponent_mask};
+  const Knowledge zero{.constant = 0};
+  // The results are ttsim's. Half of 00ffffff is 2^-150 short of 2^-126, to which an IEEE multiply rounds it.
+  const std::array<Edge, 4> edges{{
+      {"a carry of two places", {bf16, bf16, {}}, {0xb4ff'0000, 0xc0ff'0000, 0x34e1'c369}, 0x368d'1cb6, 0x368d'1cb7},
+      {"a product that underflows", {{{}, {}, zero}}, {bits_of(0.5F), 0x00ff'ffff, 0}, 0, smallest_normal},
+      {"an underflow that cancels", {power_of_two, {}, {}}, {bits_of(0.5F), 0x00ff'ffff, 0x8080'0000}, 0, sign_mask},
+      {"a denormal made by a mask", {no_exponent, {}, zero}, {bits_of(1.5F), bits_of(0x1p126F), 0}, 0, 0},
+  }};
+  for (const Edge& edge : edges) {
+    // Multiplying by one first proves that a is not denormal, until it is masked.
+    const std::string text = fmt::format(
+        "SFPLOAD L3, 0, 4, 0; SFPMULI L3, bf16(1), 0; SFPNOP; SFPSTORE 0, L3, 4, 0\n"
+        "{}{}{}SFPMAD L2, L0, L1, L2, 0; SFPNOP; SFPSTORE 0, L2, 4, 0",
+        edge.known[0].loading(0), edge.known[1].loading(1), edge.known[2].loading(2));
+    Tiles in;
+    for (const uint32_t operand : edge.operands) in.insert(in.end(), tile_words, operand);
+    for (const Arch arch : {Arch::wormhole, Arch::blackhole}) {
+      INFO(edge.why << " on " << name(arch));
+      const Tiles out = run_tiles(resolve(workload_of(assemble({"edge.s", text}, arch), 3)), 1, 3, in);
+      CHECK(out[0] == (arch == Arch::wormhole ? edge.wormhole : edge.blackhole));
+    }
+  }
+}
+
 TEST_CASE("Grayskull's vector SFPMAD is the scalar one", "[engine]") {
   Random random{std::mt19937(1)};
   for (const auto& [mode, offset] : {std::pair{0, 0.0F}, {1, 0.5F}, {3, -0.5F}}) {
