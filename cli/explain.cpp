@@ -25,12 +25,12 @@ Command explain_command() {
     arguments.has("--json") ? print(explain_json(explanation)) : print(explain_text(explanation));
     return exit_passed;
   };
-  return {
-      "explain", "Say why a result differs from its golden, and what would help",
-      case_options({{"--device-output", Option::Takes::one, "FILE", "A card's output, to hold against the simulation"},
-                    {"--no-remedies", Option::Takes::nothing, "", "Do not run the case again under other settings"},
-                    {"--html", Option::Takes::one, "F", "Also write a self-contained page"}}),
-      action};
+  return {"explain", "Say why a result differs from its golden, and what would help",
+          case_options({{"--device-output", Option::Takes::one, "FILE",
+                         "A card's output, or values:A,B,..., to hold against the simulation"},
+                        {"--no-remedies", Option::Takes::nothing, "", "Do not run the case again under other settings"},
+                        {"--html", Option::Takes::one, "F", "Also write a self-contained page"}}),
+          action};
 }
 
 }  // namespace sfpusim::cli

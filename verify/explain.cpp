@@ -1,6 +1,7 @@
 #include "verify/explain.hpp"
 
 #include "arch/error.hpp"
+#include "io/generate.hpp"
 #include "io/tensor_file.hpp"
 #include "verify/explain/figures.hpp"
 #include "verify/explain/parts.hpp"
@@ -8,11 +9,18 @@
 namespace sfpusim {
 namespace {
 
+/// One listed value stands for a whole result, as in a report that says "all zeros".
+Array read_card(const std::string& spec, const TensorType& type) {
+  if (!spec.starts_with("values:")) return read_tensor(spec, type.dtype);
+  const Array listed = InputGenerator(0).generate(spec, std::nullopt, {}, type.dtype);
+  return listed.size() == 1 ? listed.reshaped({}).broadcast_to(type.shape) : listed;
+}
+
 /// Read before anything runs, so that a wrong file is refused at once.
 std::optional<Array> card_output(const Prepared& prepared, const ExplainOptions& options) {
   if (!options.device_data && options.device_output.empty()) return std::nullopt;
   const TensorType& type = type_of(prepared.op.graph, prepared.op.graph.output);
-  const Array values = options.device_data ? *options.device_data : read_tensor(options.device_output, type.dtype);
+  const Array values = options.device_data ? *options.device_data : read_card(options.device_output, type);
   const std::string label = options.device_output.empty() ? "the device output" : options.device_output;
   if (values.size() != element_count(type.shape)) {
     fail(ErrorKind::input, "{} has {} (shape {}), but the result has {} (shape {})", label,

@@ -81,6 +81,42 @@ def test_a_pattern_points_away_from_arithmetic(sfpusim, part, pattern, place):
     assert place in device["message"]
 
 
+def test_a_spoilt_tile_is_found_on_a_card_of_another_release(sfpusim):
+    card = simulate(sfpusim, *LOG, "--release", "2025-06")
+    card[32:64, 64:96] = 77
+    device = compare(sfpusim, card, *LOG)["device"]
+    assert device["pattern"] == "tiles"
+    assert "--release 2023-12, differs in 1,024 elements. Its differences fill tile 6" in device["message"]
+
+
+def test_the_right_values_in_another_order_are_recognised(sfpusim):
+    arguments = ["log", "--shape", "2,64,96"]
+    card = simulate(sfpusim, *arguments)
+    tiled = card.reshape(2, 2, 2, 16, 3, 2, 16).transpose(0, 1, 4, 2, 5, 3, 6)
+    for moved, words in [(tiled, "in tile order"), (card.transpose(0, 2, 1), "transposed")]:
+        report = compare(sfpusim, moved.copy(), *arguments)
+        assert (report["device_matches"], report["device"]["pattern"]) == (False, "reordered")
+        assert words in report["device"]["message"]
+
+
+def test_signed_integers_are_bits_or_numbers_as_fits(sfpusim):
+    card = simulate(sfpusim, *LOG)
+    assert compare(sfpusim, (card.view(np.int32) >> 16).astype(np.int16), *LOG)["device_matches"]
+    wide = [*LOG, "--dtype", "float32"]
+    assert compare(sfpusim, simulate(sfpusim, *wide).view(np.int32), *wide)["device_matches"]
+    assert compare(sfpusim, simulate(sfpusim, "sign").astype(np.int32), "sign")["device_matches"]
+
+
+def test_the_values_can_be_typed(sfpusim):
+    def matches(op, x, card):
+        options = ["--release", "2025-07", "--input", f"values:{x}", "--device-output", f"values:{card}"]
+        return sfpusim.json("explain", op, *options)["device_matches"]
+
+    assert matches("log", "1.4609,0.2910", "0.3730,-1.2344")
+    assert not matches("log", "1.4609,0.2910", "0.3789,-1.2344")
+    assert matches("sigmoid", "-11.125,-11.1875", "0")
+
+
 def test_a_file_of_another_size_is_refused(sfpusim):
     np.save(sfpusim.folder / "card.npy", np.zeros(3, np.float32))
     assert "card.npy has 3 elements" in sfpusim.error("explain", *LOG, "--device-output", "card.npy")

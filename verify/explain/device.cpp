@@ -29,6 +29,15 @@ class CardOutput {
     return differs;
   }
 
+  /// Whether the card has each element i of the simulation at `place(i)`.
+  template <class Place>
+  [[nodiscard]] bool holds(const Values& simulated, Place place) const {
+    for (size_t i = 0; i < simulated.size(); ++i) {
+      if (!agrees(values_[place(i)], simulated[i])) return false;
+    }
+    return true;
+  }
+
  private:
   [[nodiscard]] bool agrees(double card, double simulated) const {
     if (same_value(card, simulated)) return true;
@@ -44,6 +53,19 @@ class CardOutput {
 
 size_t count_true(const std::vector<bool>& flags) { return std::ranges::count(flags, true); }
 
+/// NumPy has no bfloat16, so a tensor's bits are often saved through `view(torch.int16)`. Signed integers are taken
+/// as the bits of a float result if more of them are right that way than as numbers.
+Array as_bits_if_nearer(const Array& device, const Result& result) {
+  const DType dtype = result.output_dtype;
+  if (device.element() != Element::int32 || is_integer(dtype)) return device;
+  Words words(device.words().begin(), device.words().end());
+  const bool narrow = std::ranges::all_of(words, [](uint32_t word) { return word <= 0xffff || word >= 0xffff'8000; });
+  for (uint32_t& word : words) word <<= narrow ? 16 : 0;
+  const Array floats(device.shape(), Element::float32, std::move(words));
+  const auto wrong = [&](const Array& card) { return count_true(CardOutput(card, dtype).differences(result)); };
+  return wrong(floats) < wrong(device) ? floats : device;
+}
+
 std::vector<Change> other_settings(const Prepared& prepared) {
   std::vector<Change> changes = other_fidelities(prepared, Fidelity::lofi);
   for (const std::optional<Change>& change : {other_dest_width(prepared), other_approximate_mode(prepared)}) {
@@ -56,14 +78,15 @@ std::vector<Change> other_settings(const Prepared& prepared) {
 /// changes so far resolve to: an older release may multiply on the FPU where a newer one does not.
 class Search {
  public:
-  Search(const Prepared& prepared, const CardOutput& card, size_t differences, const Host& host)
-      : prepared_(prepared), card_(card), host_(host), fewest_(differences) {
+  Search(const Prepared& prepared, const CardOutput& card, const std::vector<bool>& differs, const Host& host)
+      : prepared_(prepared), card_(card), host_(host), differs_(differs), fewest_(count_true(differs)) {
     extend({}, prepared, 0);
     for (size_t next = 0; next < queue_.size() && next < most_trials && fewest_ > 0; ++next) try_one(next);
   }
 
   [[nodiscard]] size_t fewest() const { return fewest_; }
   [[nodiscard]] const std::string& best() const { return best_; }
+  [[nodiscard]] const std::vector<bool>& best_differences() const { return differs_; }
   [[nodiscard]] size_t trials() const { return trials_; }
 
  private:
@@ -85,8 +108,9 @@ class Search {
     const std::optional<Trial> trial = try_change(prepared_, candidate.change, host_);
     if (!trial) return;
     ++trials_;
-    const size_t count = count_true(card_.differences(trial->result));
-    if (count < fewest_) {
+    std::vector<bool> differs = card_.differences(trial->result);
+    if (const size_t count = count_true(differs); count < fewest_) {
+      differs_ = std::move(differs);
       fewest_ = count;
       best_ = candidate.change.text;
     }
@@ -97,6 +121,7 @@ class Search {
   const CardOutput& card_;
   const Host& host_;
   std::vector<Candidate> queue_;
+  std::vector<bool> differs_;
   size_t fewest_;
   std::string best_;
   size_t trials_ = 0;
@@ -112,13 +137,50 @@ std::string difference_text(const CardOutput& card, const Values& simulated, con
       figure(simulated[i], digits));
 }
 
+/// "in tile order" or "transposed" if the card's values are the simulation's in that order, and otherwise nothing.
+std::string_view other_order(const CardOutput& card, const Values& simulated) {
+  const Shape& shape = simulated.shape();
+  if (shape.size() < 2) return {};
+  const bool whole_tiles = tile_count(shape, Layout::tiled) * tile_size == simulated.size();
+  if (whole_tiles && card.holds(simulated, [&](size_t i) { return word_position(shape, Layout::tiled, i); })) {
+    return "in tile order, face by face";
+  }
+  const size_t width = shape.back();
+  const size_t height = shape[shape.size() - 2];
+  const auto transposed = [&](size_t i) { return i - i % (height * width) + i % width * height + i / width % height; };
+  return card.holds(simulated, transposed) ? "transposed" : "";
+}
+
+/// Sets the pattern and says where the differences lie. Those from the nearest run count if it explains most of the
+/// others, or if only they have a pattern: a card may both run another release and spoil a tile.
+std::string place_text(const Prepared& prepared, const Shape& shape, const std::vector<bool>& differs,
+                       const Search& search, DeviceComparison& comparison) {
+  const Layout layout = prepared.resolved.settings.raw ? Layout::flat : Layout::tiled;
+  const Pattern own = find_pattern(differs, shape, layout, prepared.resolved.cores);
+  const Pattern other = find_pattern(search.best_differences(), shape, layout, prepared.resolved.cores);
+  const bool nearer = 2 * search.fewest() <= comparison.differences || (own.place.empty() && !other.place.empty());
+  const Pattern& pattern = nearer ? other : own;
+  comparison.pattern = pattern.name;
+  const std::string subject = nearer ? fmt::format("; the nearest, {}, differs in {}. Its differences", search.best(),
+                                                   count_of(search.fewest(), "element"))
+                                     : ". The differences";
+  if (!pattern.place.empty()) {
+    return fmt::format("{} {}. Arithmetic follows values, not places: look for a race or a fault in data movement.",
+                       subject, pattern.place);
+  }
+  return fmt::format(
+      "{} follow no tile, face, row or core{}: suspect another version of a kernel, or another input.", subject,
+      !nearer && comparison.max_ulp > 0 ? fmt::format(", and reach {} ULP", figure(comparison.max_ulp, 3)) : "");
+}
+
 }  // namespace
 
 DeviceComparison compare_device(const Prepared& prepared, const Result& result, const Array& device, const Host& host) {
-  const CardOutput card(device, result.output_dtype);
+  const Array values = as_bits_if_nearer(device, result);
+  const CardOutput card(values, result.output_dtype);
   const std::vector<bool> differs = card.differences(result);
   DeviceComparison comparison{.printed = card.printed(), .differences = count_true(differs)};
-  comparison.verdict = judge(prepared, device, host);
+  comparison.verdict = judge(prepared, values, host);
   comparison.matches = comparison.differences == 0;
   const char* closeness = card.printed() ? "to every printed digit" : "bit for bit";
   if (comparison.matches) {
@@ -133,7 +195,15 @@ DeviceComparison compare_device(const Prepared& prepared, const Result& result, 
   }
   comparison.message = difference_text(card, simulated, comparison);
 
-  const Search search(prepared, card, comparison.differences, host);
+  if (const std::string_view order = other_order(card, simulated); !order.empty()) {
+    comparison.pattern = "reordered";
+    comparison.message += fmt::format(
+        " Yet it holds the same values, {}: the arithmetic agrees, so look at how the output was read back or saved.",
+        order);
+    return comparison;
+  }
+
+  const Search search(prepared, card, differs, host);
   if (search.fewest() == 0) {
     comparison.matching_change = search.best();
     comparison.message +=
@@ -142,12 +212,7 @@ DeviceComparison compare_device(const Prepared& prepared, const Result& result, 
   }
   comparison.message +=
       fmt::format(" None of {} of chip, release and setting matches", count_of(search.trials(), "other choice"));
-  comparison.message +=
-      2 * search.fewest() > comparison.differences
-          ? ". "
-          : fmt::format("; the nearest, {}, differs in {}. ", search.best(), count_of(search.fewest(), "element"));
-  const Layout layout = prepared.resolved.settings.raw ? Layout::flat : Layout::tiled;
-  comparison.message += find_pattern(differs, simulated.shape(), layout, prepared.resolved.cores, comparison);
+  comparison.message += place_text(prepared, simulated.shape(), differs, search, comparison);
   return comparison;
 }
 

@@ -18,9 +18,13 @@ void try_remedies(const Prepared& prepared, Explanation& explanation, const Host
 
 DeviceComparison compare_device(const Prepared& prepared, const Result& result, const Array& device, const Host& host);
 
-/// Sets the pattern, and gives a sentence about it. `differs` has one entry for each element of `shape`.
-std::string find_pattern(const std::vector<bool>& differs, const Shape& shape, Layout layout, int cores,
-                         DeviceComparison& comparison);
+struct Pattern {
+  std::string name;   ///< As in DeviceComparison.
+  std::string place;  ///< "fill tile 3, on core 1"; empty if the differences are scattered.
+};
+
+/// `differs` has one entry for each element of `shape`.
+Pattern find_pattern(const std::vector<bool>& differs, const Shape& shape, Layout layout, int cores);
 
 /// The result as numbers, also when it is raw bits.
 Array output_values(const Result& result);

@@ -1,6 +1,5 @@
 // Where on the device a set of differences lies.
 #include <algorithm>
-#include <array>
 
 #include "arch/error.hpp"
 #include "verify/explain/figures.hpp"
@@ -100,8 +99,7 @@ Divisions divide(const std::vector<bool>& differs, const Shape& shape, Layout la
   return d;
 }
 
-/// The pattern's name, and the place in words.
-std::pair<std::string, std::string> place_of(const Divisions& d, size_t differences) {
+Pattern place_of(const Divisions& d, size_t differences) {
   const size_t tiles = d.tiles.touched().size();
   const bool one_core = d.cores.touched().size() == 1 && d.cores.has_clean_part() && differences >= least_evidence;
   const std::string on_cores = ", on " + d.cores.text("core");
@@ -126,20 +124,8 @@ std::pair<std::string, std::string> place_of(const Divisions& d, size_t differen
 
 }  // namespace
 
-std::string find_pattern(const std::vector<bool>& differs, const Shape& shape, Layout layout, int cores,
-                         DeviceComparison& comparison) {
-  const auto [pattern, place] = place_of(divide(differs, shape, layout, cores), comparison.differences);
-  comparison.pattern = pattern;
-  if (!place.empty()) {
-    return fmt::format(
-        "The differences {}. Arithmetic follows values, not places: look for a race or a fault in data "
-        "movement.",
-        place);
-  }
-  return fmt::format(
-      "The differences follow no tile, face, row or core{}: suspect another version of a kernel, or "
-      "another input.",
-      comparison.max_ulp > 0 ? fmt::format(", and reach {} ULP", figure(comparison.max_ulp, 3)) : "");
+Pattern find_pattern(const std::vector<bool>& differs, const Shape& shape, Layout layout, int cores) {
+  return place_of(divide(differs, shape, layout, cores), std::ranges::count(differs, true));
 }
 
 }  // namespace sfpusim::ladder
