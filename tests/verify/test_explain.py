@@ -328,3 +328,23 @@ def test_any_graph_s_ladder_ends_at_its_result(explain, seed):
     assert all(cause["share"] > -0.5 for cause in report["causes"])
     if report["rungs"]:
         assert report["rungs"][-1]["pcc"] == pytest.approx(report["pcc"], abs=1e-9)
+
+
+def test_the_worked_element_is_one_that_pcc_sees(explain):
+    """Past ln(2^128) = 88.72 both sides are infinite, so only inputs that round back across that limit cost PCC."""
+    cause = explain("exp --input uniform:-100:100 --no-remedies")["causes"][0]
+    assert 88.72 < cause["example"]["inputs"][0] <= 88.75
+    assert "crosses 3.4e38" in cause["message"]
+
+
+def test_a_comparison_whose_difference_is_flushed_is_out_of_range(explain):
+    assert explain("gt --input values:2e-38 --input values:1.5e-38")["causes"][0]["kind"] == "range"
+
+
+def test_a_cast_that_rounds_where_torch_truncates_is_no_approximation(explain):
+    causes = explain("typecast --output-dtype uint16 --input values:1.5,2.75,300")["causes"]
+    assert [cause["kind"] for cause in causes] == ["dst-rounding"]
+
+
+def test_a_nan_that_bfloat16_cannot_keep_is_said_to_be_so(explain):
+    assert "Nor would a NaN survive" in explain("log --input values:-1,2,3")["causes"][0]["message"]

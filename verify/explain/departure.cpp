@@ -53,6 +53,15 @@ const char* special_reason(Place place) {
   }
 }
 
+/// Such a kernel may well make its NaN, and lose it only when it rounds.
+bool loses_nan_in_bfloat16(const Departure& departure) {
+  if (departure.place != Place::kernel || departure.format != DType::bfloat16) return false;
+  for (size_t i = 0; i < departure.after.size(); ++i) {
+    if (std::isnan(departure.before[i]) && std::isinf(departure.after[i])) return true;
+  }
+  return false;
+}
+
 std::string range_reason(const Departure& departure) {
   if (is_integer(departure.format)) return fmt::format("The value does not fit in {}.", name(departure.format));
   if (departure.place == Place::host) return fmt::format("The value is outside {}'s range.", name(departure.format));
@@ -87,6 +96,11 @@ Sort sort_element(const Departure& departure, size_t index) {
 }
 
 Reason reason_for(const Departure& departure, Sort sort) {
+  if (sort == Sort::special && loses_nan_in_bfloat16(departure)) {
+    return {CauseKind::special_value,
+            fmt::format("{} Nor would a NaN survive in bfloat16: SFPSTOCHRND and the packer turn it into an infinity.",
+                        special_reason(departure.place))};
+  }
   if (sort == Sort::special) return {CauseKind::special_value, special_reason(departure.place)};
   return sort == Sort::range ? Reason{CauseKind::range, range_reason(departure)} : departure.ordinary;
 }

@@ -37,6 +37,13 @@ Update update_to(Values target) {
   };
 }
 
+std::string overflow_text(const WorkedElement& element) {
+  if (!std::isfinite(element.before) || !std::isfinite(element.after)) return {};
+  if (std::isinf(round_to(element.before, DType::float32)) == std::isinf(round_to(element.after, DType::float32)))
+    return {};
+  return " That crosses 3.4e38, past which a result is infinite, and PCC takes an infinity as zero.";
+}
+
 /// The value that a departure changes.
 struct Subject {
   ValueId value = 0;
@@ -142,7 +149,7 @@ class Ladder {
       } else {
         rung.message = device_message(rung, names_, std::nullopt);
       }
-      rung.message += earlier_loss_text(move);
+      rung.message += overflow_text(move.example) + earlier_loss_text(move);
       rungs_.push_back(std::move(rung));
     }
   }

@@ -31,9 +31,14 @@ size_t reads_of_input(const Launch& launch, int input) {
   return count;
 }
 
+double exact_step(StepKind kind, double a, double b) {
+  if (kind == StepKind::mul) return a * b;
+  return kind == StepKind::add ? a + b : a - b;
+}
+
 /// The left operand for which the exact FPU step gives `result`.
 double left_operand_for(StepKind kind, double result, double a, double b) {
-  const double exact = kind == StepKind::mul ? a * b : (kind == StepKind::add ? a + b : a - b);
+  const double exact = exact_step(kind, a, b);
   if (result == exact || !std::isfinite(exact) || !std::isfinite(result) || b == 0) return a;
   return kind == StepKind::mul ? result / b : (kind == StepKind::add ? result - b : result + b);
 }
@@ -166,6 +171,12 @@ class LaunchStudy {
       const Values moved =
           tabulate(result.shape(), host_, [&](size_t i) { return left_operand_for(step.kind, result[i], a[i], b[i]); });
       if (same_values(moved, a)) continue;
+      operands_[step.a.index] = tabulate(result.shape(), host_, [&](size_t i) {
+        return result[i] == 0 && std::abs(exact_step(step.kind, a[i], b[i])) < smallest_normal ? moved[i] : a[i];
+      });
+      departures_.add(Place::known,
+                      {CauseKind::range, "The FPU flushes a result below 1.2e-38 to zero before the kernel sees it."},
+                      alone.output, exact_result());
       operands_[step.a.index] = moved;
       departures_.add(Place::fpu, fpu_reason(), alone.output, exact_result());
     }
@@ -187,9 +198,11 @@ class LaunchStudy {
       return;
     }
     // The kernel's value before it rounded is not known: take the one nearest to exact that would round the same way.
+    // A conversion to an integer may round where its meaning truncates, which is a whole unit.
+    const bool to_integer = is_integer(format) && !std::ranges::all_of(launch().inputs, is_integer);
     const Values unrounded = tabulate(exact.shape(), host_, [&](size_t i) {
       const double unit = spacing(std::min(std::abs(exact[i]), std::abs(stored[i])), format);
-      const double slack = rounding.truncates ? unit : unit / 2;
+      const double slack = rounding.truncates || to_integer ? unit : unit / 2;
       const double error = stored[i] - exact[i];
       if (!(std::abs(error) <= 8 * slack)) return stored[i];
       return std::abs(error) <= slack ? exact[i] : stored[i] - std::copysign(slack, error);

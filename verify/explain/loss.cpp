@@ -12,8 +12,8 @@ bool is_noise(double before, double after) {
   return std::abs(after - before) <= 1e-10 * std::abs(before) && std::isfinite(before);
 }
 
-/// As PCC sees it, and small enough to square.
-double zeroed(double value) { return std::isfinite(value) ? std::clamp(value, -1e100, 1e100) : 0; }
+/// As PCC sees it: in float32, with zero for what is not finite there.
+double zeroed(double value) { return std::isfinite(round_to(value, DType::float32)) ? value : 0; }
 
 struct Extreme {
   double gain = 0;
