@@ -1,6 +1,7 @@
 #include "arch/chip.hpp"
 
 #include "arch/names.hpp"
+#include "arch/unqualified.hpp"
 
 namespace sfpusim {
 namespace {
@@ -21,14 +22,21 @@ const Chip& chip(Arch arch) { return chips.at(static_cast<size_t>(arch)); }
 std::string_view name(Arch arch) { return chip(arch).name; }
 
 Arch parse_arch(std::string_view text) {
-  return parse_name<Arch>(text, "chip", "grayskull, wormhole, blackhole",
+  return parse_name<Arch>(unqualified(text), "chip", "grayskull, wormhole, blackhole",
                           {{"grayskull", Arch::grayskull},
                            {"gs", Arch::grayskull},
+                           {"e75", Arch::grayskull},
+                           {"e150", Arch::grayskull},
                            {"wormhole", Arch::wormhole},
                            {"wormhole_b0", Arch::wormhole},
                            {"wh", Arch::wormhole},
+                           {"n150", Arch::wormhole},
+                           {"n300", Arch::wormhole},
                            {"blackhole", Arch::blackhole},
-                           {"bh", Arch::blackhole}});
+                           {"bh", Arch::blackhole},
+                           {"p100", Arch::blackhole},
+                           {"p150", Arch::blackhole},
+                           {"p300", Arch::blackhole}});
 }
 
 }  // namespace sfpusim

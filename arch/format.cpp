@@ -6,6 +6,7 @@
 #include <limits>
 
 #include "arch/names.hpp"
+#include "arch/unqualified.hpp"
 
 namespace sfpusim {
 namespace {
@@ -35,15 +36,23 @@ std::string_view name(Fidelity fidelity) {
 }
 
 DType parse_dtype(std::string_view text) {
-  return parse_name<DType>(text, "dtype", "bfloat16, float32, bfloat8_b, bfloat4_b, int32, uint32, uint16",
+  return parse_name<DType>(unqualified(text), "dtype", "bfloat16, float32, bfloat8_b, bfloat4_b, int32, uint32, uint16",
                            {{"bfloat16", DType::bfloat16},
                             {"bf16", DType::bfloat16},
                             {"float32", DType::float32},
                             {"fp32", DType::float32},
                             {"bfloat8_b", DType::bfloat8_b},
                             {"bfp8_b", DType::bfloat8_b},
+                            {"bfloat8", DType::bfloat8_b},
+                            {"bfp8", DType::bfloat8_b},
+                            {"bf8_b", DType::bfloat8_b},
+                            {"bf8", DType::bfloat8_b},
                             {"bfloat4_b", DType::bfloat4_b},
                             {"bfp4_b", DType::bfloat4_b},
+                            {"bfloat4", DType::bfloat4_b},
+                            {"bfp4", DType::bfloat4_b},
+                            {"bf4_b", DType::bfloat4_b},
+                            {"bf4", DType::bfloat4_b},
                             {"int32", DType::int32},
                             {"uint32", DType::uint32},
                             {"uint16", DType::uint16}});
@@ -60,7 +69,7 @@ DstFormat parse_dst_format(std::string_view text) {
 
 Fidelity parse_fidelity(std::string_view text) {
   return parse_name<Fidelity>(
-      text, "fidelity", "lofi, hifi2, hifi3, hifi4",
+      unqualified(text), "fidelity", "lofi, hifi2, hifi3, hifi4",
       {{"lofi", Fidelity::lofi}, {"hifi2", Fidelity::hifi2}, {"hifi3", Fidelity::hifi3}, {"hifi4", Fidelity::hifi4}});
 }
 

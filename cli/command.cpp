@@ -9,6 +9,7 @@
 #include <memory>
 
 #include "arch/names.hpp"
+#include "sim/typed_number.hpp"
 
 namespace sfpusim::cli {
 namespace {
@@ -69,11 +70,8 @@ std::vector<std::string> Arguments::list(const std::string& name) const {
 }
 
 double parse_number(const std::string& text, const std::string& what) {
-  try {
-    return evaluate_scalar(parse_expression(lower_case(text), {what}), {});
-  } catch (const Error&) {
-    fail(ErrorKind::usage, "{} needs a number, not '{}'", what, text);
-  }
+  if (const std::optional<double> number = typed_number(text)) return *number;
+  fail(ErrorKind::usage, "{} needs a number, not '{}'", what, text);
 }
 
 std::optional<double> Arguments::number(const std::string& name) const {

@@ -8,7 +8,7 @@
 #include "arch/names.hpp"
 #include "io/number.hpp"
 #include "io/torch_random.hpp"
-#include "sim/expression.hpp"
+#include "sim/typed_number.hpp"
 
 namespace sfpusim {
 namespace {
@@ -28,11 +28,8 @@ void require(bool condition, std::string_view problem) {
 }
 
 double parse_bound(std::string_view text) {
-  try {
-    return evaluate_scalar(parse_expression(text, {}), [](const Expr&) { return std::nullopt; });
-  } catch (const Error&) {
-    fail(ErrorKind::usage, "'{}' is not a number", text);
-  }
+  if (const std::optional<double> bound = typed_number(text)) return *bound;
+  fail(ErrorKind::usage, "'{}' is not a number", text);
 }
 
 std::pair<double, double> parse_bounds(std::string_view spec) {

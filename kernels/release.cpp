@@ -22,7 +22,8 @@ int take_field(std::string_view& text, size_t digits) {
 Release parse_release(std::string_view text) {
   const std::string key = lower_case(text);
   if (key == "newest" || key == "latest") return {};
-  if (key == "0.59" || key == "v0.59") return {202506};
+  const std::string_view version = std::string_view(key).substr(key.starts_with('v') ? 1 : 0);
+  if (version == "0.59" || version.starts_with("0.59.")) return {202506};
   std::string_view rest = text;
   const int year = take_field(rest, 4);
   const int month = take_field(rest, 2);

@@ -6,6 +6,7 @@
 #include "io/generate.hpp"
 #include "io/tensor_file.hpp"
 #include "kernels/op_file.hpp"
+#include "sim/typed_number.hpp"
 #include "verify/run.hpp"
 
 namespace sfpusim {
@@ -13,9 +14,11 @@ namespace {
 
 Shape usual_shape() { return {256, 256}; }
 
+bool is_list(const std::string& golden) { return golden.starts_with("values:"); }
+
 /// The golden as an expression, or nothing. A function's bare name is that function of the operands.
 std::string golden_expression(const Case& c) {
-  if (c.golden_data || c.golden.empty() || names_golden_file(c.golden)) return {};
+  if (c.golden_data || c.golden.empty() || is_list(c.golden) || names_golden_file(c.golden)) return {};
   const Function* function = find_function(plain_name(c.golden));
   if (function == nullptr) return c.golden;
   return fmt::format("{}({})", c.golden, std::string_view("x, y, z").substr(0, 3 * function->operands - 2));
@@ -84,6 +87,7 @@ Op resolve(Case& c, const std::vector<Array>& inputs) {
   const DType dtype = c.dtype.value_or(DType::bfloat16);
   std::vector<TensorType> operands;
   for (size_t i = 0; i < inputs.size(); ++i) operands.push_back({inputs[i].shape(), c.inputs[i].dtype.value_or(dtype)});
+  if (std::ranges::none_of(operands, is_integer, &TensorType::dtype)) refuse_caret(golden_expression(c));
   if (inputs.empty() && !c.shape) c.shape = usual_shape();
   return resolve_op(c.op, c.settings, operands, {c.shape.value_or(Shape{}), dtype}, golden_expression(c));
 }
@@ -94,6 +98,8 @@ std::optional<Array> make_golden(const Prepared& prepared, const Host& host) {
   Array golden;
   if (const std::optional<Meaning> meaning = golden_meaning(c, prepared.op)) {
     golden = evaluate(*meaning, prepared.inputs, host);
+  } else if (!c.golden_data && is_list(c.golden)) {
+    golden = InputGenerator(0).generate(c.golden, std::nullopt, {}, result.dtype);
   } else if (c.golden_data || !c.golden.empty()) {
     golden = c.golden_data ? *c.golden_data : read_tensor(c.golden, result.dtype);
     if (c.settings.raw) golden = from_raw_bits(golden, result.dtype, c.golden);

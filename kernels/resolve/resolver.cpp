@@ -31,6 +31,10 @@ bool needs_typecast(const Frame& frame) {
          is_integer(output_dtype(frame)) != is_integer(frame.dtype);
 }
 
+bool works_on_bits(const Function& function) {
+  return function.name.starts_with("bitwise_") || function.name.ends_with("_shift");
+}
+
 }  // namespace
 
 Resolver::Resolver(const OpSource& source, const OpSettings& settings, const UserOp& user, TensorType drawn,
@@ -147,6 +151,10 @@ Value Resolver::call(Call call, Frame& caller, std::optional<DType> output_dtype
   const Definition exact = definition_of(*function);
   Frame frame = open_frame(exact, std::move(call), caller, config);
   frame.site = next_site(caller, exact.name);
+  if (works_on_bits(*function) && !is_integer(frame.dtype)) {
+    fail(ErrorKind::unsupported, "{} needs an integer dtype, not {}{}", exact.name, name(frame.dtype),
+         exact.name == "bitwise_xor" ? "; for a power, write ** and not ^" : "");
+  }
   describe(frame);
   return stand_in(frame, {shape_of(tensor_operands(frame)), resolution::output_dtype(frame)});
 }

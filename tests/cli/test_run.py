@@ -83,6 +83,11 @@ def test_no_result_depends_on_the_threads(sfpusim):
         ("add --input values:1", "takes 2 inputs (x, y), but got 1"),
         ("add --input values:1,2 --input values:1,2,3", "do not broadcast"),
         ("log --golden lgo(x)", "golden:1:1: unknown function 'lgo'"),
+        ("x^2", "write ** and not ^"),
+        ("square --golden x^2", "write ** for a power"),
+        ("logit --param eps=2^-3", "write ** for a power"),
+        ("log --input uniform:1:2^10", "write ** for a power"),
+        ("bitwise_and", "needs an integer dtype"),
         ("log --arch gs --fp32-dest", "grayskull"),
     ],
 )
@@ -97,6 +102,19 @@ def test_an_output_that_cannot_be_written_is_refused_and_an_old_one_is_kept(sfpu
     (tmp_path / "y.npy").write_text("old")
     sfpusim.error("run", "log", "--input", "gone.npy", "--output", "y.npy")
     assert (tmp_path / "y.npy").read_text() == "old"
+
+
+def test_settings_can_be_pasted_from_a_script(sfpusim):
+    plain = "--arch wh --dtype bfloat8_b --fidelity lofi --release 2025-06"
+    pasted = "--arch N300 --dtype DataType::BFLOAT8_B --fidelity ttnn.MathFidelity.LoFi --release v0.59.0"
+    assert sfpusim.json("run", "mul", *pasted.split()) == sfpusim.json("run", "mul", *plain.split())
+
+
+def test_a_caret_between_integers_is_xor_and_a_golden_can_be_listed(sfpusim):
+    arguments = ["run", "x ^ 3", "--dtype", "int32", "--input", "values:5,6", "--max-ulp", "0", "--golden"]
+    assert sfpusim.json(*arguments, "values:6,5")["passed"]
+    assert sfpusim.json(*arguments, "3 ^ x")["passed"]
+    assert not sfpusim.json(*arguments, "values:125,216")["passed"]
 
 
 def test_help_and_unknown_commands(sfpusim):

@@ -46,7 +46,7 @@ def test_52141_bfloat16_has_no_nan_where_float32_does(sfpusim, release, op, y, c
 
 
 @pytest.mark.parametrize("release", ["2026-07", "newest"])
-@pytest.mark.parametrize("op", ["neg", "abs", "identity"])
+@pytest.mark.parametrize("op", ["neg", "abs", "identity", "to_layout"])
 def test_51557_a_nan_comes_back_infinite(sfpusim, op, release):
     assert np.isinf(outputs(sfpusim, op, [nan], options=f"--arch blackhole --release {release}"))
 

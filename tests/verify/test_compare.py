@@ -134,3 +134,8 @@ def test_users_text_stays_text(sfpusim):
 def test_refusals_write_nothing(sfpusim, case, message):
     assert message in sfpusim.error("compare", *case)
     assert not list(sfpusim.folder.iterdir())
+
+
+def test_all_stands_for_every_chip_and_fidelity(sfpusim):
+    rows = sfpusim.json("compare", "mul", "--arch", "all", "--fidelity", "all", "--shape", "32,32")["rows"]
+    assert len(rows) == 3 * 4

@@ -3,7 +3,7 @@
 #include <charconv>
 
 #include "arch/error.hpp"
-#include "sim/expression.hpp"
+#include "sim/typed_number.hpp"
 #include "verify/sweep.hpp"
 
 namespace sfpusim {
@@ -16,20 +16,12 @@ std::optional<uint32_t> whole_number(std::string_view text) {
   return value;
 }
 
-std::optional<double> constant(std::string_view text) {
-  try {
-    return evaluate_scalar(parse_expression(text, {}), [](const Expr&) { return std::optional<double>(); });
-  } catch (const Error&) {
-    return std::nullopt;
-  }
-}
-
 }  // namespace
 
 SweepRange parse_sweep_range(std::string_view text) {
   if (const size_t colon = text.find(':'); colon != std::string_view::npos) {
-    const auto low = constant(text.substr(0, colon));
-    const auto high = constant(text.substr(colon + 1));
+    const auto low = typed_number(text.substr(0, colon));
+    const auto high = typed_number(text.substr(colon + 1));
     if (low && high) return {*low, *high};
   }
   fail(ErrorKind::usage, "a range is two numbers, LO:HI, such as 0.5:2 or -inf:0; '{}' is not", text);

@@ -90,7 +90,7 @@ Meaning elementwise_golden(const Prepared& prepared) {
 
 SweepPlan plan_sweep(const Case& c, const std::vector<SweepRange>& ranges) {
   if (c.checks.pcc || c.checks.tosa) fail(ErrorKind::usage, "the only check that a sweep takes is a ULP limit");
-  if (c.golden_data || names_golden_file(c.golden)) {
+  if (c.golden_data || c.golden.starts_with("values:") || names_golden_file(c.golden)) {
     fail(ErrorKind::usage, "a sweep's golden must be an expression, such as 'log(x)', and not a tensor");
   }
   for (const SweepRange& range : ranges) {
