@@ -169,3 +169,10 @@ def test_a_float_kernel_refuses_integers(sfpusim):
 def test_a_kernel_that_ttnn_has_replaced_says_so(sfpusim):
     assert "had replaced it" in sfpusim("run", "gelu").stdout
     assert "had replaced it" not in sfpusim("run", "gelu", "--release", "2025-06").stdout
+
+
+@pytest.mark.parametrize("arch", ["wormhole", "blackhole"])
+def test_uint16_addition_wraps(sfpusim, arch):
+    x, y = np.random.default_rng(4).integers(0, 2**16, (2, 1024), dtype=np.uint16)
+    got = outputs(sfpusim, "add", x, y, options=f"--arch {arch} --dtype uint16", dtype=np.uint16)
+    assert got.tolist() == (x + y).tolist()
