@@ -67,7 +67,7 @@ std::vector<std::string> figure_cells(const Explanation& explanation) {
   }
   const char* verdict = result.verdict.passed ? "PASS" : "FAIL";
   return {metrics ? verdict : "no golden",
-          metrics ? pcc_text(metrics->pcc) : "-",
+          metrics && !metrics->pcc_degenerate ? pcc_text(metrics->pcc) : "-",
           metrics ? short_number(metrics->max_atol) : "-",
           metrics ? short_number(metrics->max_ulp) : "-",
           short_number(result.cost.cycles_per_tile, 6),

@@ -139,3 +139,8 @@ def test_refusals_write_nothing(sfpusim, case, message):
 def test_all_stands_for_every_chip_and_fidelity(sfpusim):
     rows = sfpusim.json("compare", "mul", "--arch", "all", "--fidelity", "all", "--shape", "32,32")["rows"]
     assert len(rows) == 3 * 4
+
+
+def test_a_pcc_that_is_not_defined_is_left_out_of_the_table(sfpusim):
+    text = sfpusim("compare", "prod", "--arch", "wh", "--shape", "32,32").stdout
+    assert next(line for line in text.splitlines() if "PASS" in line).split()[:3] == ["wormhole", "PASS", "-"]
