@@ -1,6 +1,7 @@
 #include "kernels/sfpi.hpp"
 
 #include <algorithm>
+#include <array>
 
 #include "arch/error.hpp"
 #include "arch/isa.hpp"
@@ -53,8 +54,15 @@ std::vector<Headers> headers_to_try(const fs::path& source, const fs::path& tt_m
   const auto has = [&](std::string_view part) { return text.find(part) != std::string::npos; };
   if (tt_metal.empty()) return {sfpi_only};
   if (!has("ckernel") && !has("llk_")) return {sfpi_only, llk, ckernel};
-  if (has("void _calculate_") && !is_within(source, tt_metal)) return {ckernel, llk};
-  return {llk, ckernel};
+  if (has("void _calculate_") && !is_within(source, tt_metal)) return {ckernel, llk, sfpi_only};
+  return {llk, ckernel, sfpi_only};
+}
+
+/// Whether the kernel and the headers before it give one name two meanings.
+bool has_clash(std::string_view output) {
+  return std::ranges::any_of(
+      std::array{"redefinition of", "is ambiguous", "redeclared as", "conflicting declaration", "conflicts with"},
+      [&](std::string_view symptom) { return occurrences(output, symptom) > 0; });
 }
 
 /// Messages and positions call the expression by its option, and count columns from its start.
@@ -160,8 +168,7 @@ class Compilation {
     for (const Headers headers : tries_) {
       Outcome outcome = run_process(command(driver, scratch.path(), headers));
       if (outcome.succeeded) return {read_file(scratch.path() / "kernel.elf"), headers_read(scratch.path()), started};
-      const bool clashes =
-          occurrences(outcome.output, "redefinition of") + occurrences(outcome.output, "is ambiguous") > 0;
+      const bool clashes = has_clash(outcome.output);
       if (message.empty() || is_nearer(outcome.output, message)) message = std::move(outcome.output);
       if (headers == Headers::llk && !clashes) break;
     }
@@ -188,6 +195,8 @@ class Compilation {
                                "-fdebug-prefix-map=" + scratch.string() + "=.", "-include", scratch / harness_name,
                                "-include", source_, scratch / "entry.cpp", "-MMD", "-MT", "kernel", "-MF",
                                scratch / "kernel.d", "-o", scratch / "kernel.elf"});
+    if (headers == Headers::sfpi_only)
+      words.emplace_back("-Wl,--defsym=_ZN7ckernel13instrn_bufferE=sfpusim_instrn_buffer");
     return words;
   }
 

@@ -2,6 +2,7 @@
 #include <algorithm>
 
 #include "arch/error.hpp"
+#include "kernels/resolve/sources.hpp"
 #include "verify/run.hpp"
 #include "verify/tosa_check.hpp"
 
@@ -20,7 +21,7 @@ CheckResult ulp_check(const Metrics& metrics, double limit) {
   return {"max-ulp", metrics.max_ulp <= limit && metrics.nonfinite_mismatches == 0, metrics.max_ulp, limit, message};
 }
 
-void add_warnings(const Prepared& prepared, const Metrics& metrics, Verdict& verdict) {
+void add_pcc_warnings(const Metrics& metrics, Verdict& verdict) {
   const bool by_pcc = std::any_of(verdict.checks.begin(), verdict.checks.end(),
                                   [](const CheckResult& check) { return check.name == "pcc"; });
   if (by_pcc && metrics.nonfinite_mismatches > 0) {
@@ -31,11 +32,31 @@ void add_warnings(const Prepared& prepared, const Metrics& metrics, Verdict& ver
     verdict.warnings.emplace_back(
         "One side is constant, so PCC is undefined; tt-metal's special cases set this figure.");
   }
+}
+
+bool names_sfpi_file(const std::string& name) {
+  return resolution::kind_by_extension(name) == resolution::FileKind::sfpi;
+}
+
+/// Options and files that were probably meant otherwise. These hold with or without a golden.
+void add_usage_warnings(const Prepared& prepared, Verdict& verdict) {
   for (size_t i = 0; i < prepared.inputs.size(); ++i) {
     if (prepared.inputs[i].element() != Element::uint16 || is_integer(prepared.op.graph.inputs[i].dtype)) continue;
     verdict.warnings.push_back(
         fmt::format("'{}' is uint16 and was read as whole numbers. For bfloat16 bits, use --raw.",
                     prepared.resolved.inputs[i].spec));
+  }
+  const Case& c = prepared.resolved;
+  if (c.op.sfpi.call.empty() && c.op.sfpi.init.empty()) return;
+  if (names_sfpi_file(c.op.name)) {
+    if (std::ranges::count(diagnostics(prepared.op.graph), Diagnostic::Kind::out_of_tile, &Diagnostic::kind) == 0)
+      return;
+    verdict.warnings.emplace_back(
+        "--call runs on each of a tile's four faces, which are 8 rows of dst_reg each. If yours covers the whole tile, "
+        "add -D SFPUSIM_FACES=1.");
+  } else if (std::ranges::none_of(prepared.op.files, names_sfpi_file)) {
+    verdict.warnings.push_back(
+        fmt::format("--init and --call were ignored: they are for SFPI source, and '{}' has none.", prepared.op.name));
   }
 }
 
@@ -45,6 +66,7 @@ Verdict judge(const Prepared& prepared, const Array& output, const Host& host) {
   const Checks& checks = prepared.resolved.checks;
   const bool chosen = checks.pcc || checks.max_ulp || checks.tosa;
   Verdict verdict;
+  add_usage_warnings(prepared, verdict);
   if (!prepared.golden) {
     if (chosen) fail(ErrorKind::usage, "'{}' has no golden to check against; give one with --golden", prepared.op.name);
     return verdict;
@@ -58,7 +80,7 @@ Verdict judge(const Prepared& prepared, const Array& output, const Host& host) {
   if (verdict.checks.empty()) {
     verdict.checks.push_back(metrics.golden_constant ? ulp_check(metrics, 1) : pcc_check(metrics, usual_pcc));
   }
-  add_warnings(prepared, metrics, verdict);
+  add_pcc_warnings(metrics, verdict);
   verdict.passed =
       std::all_of(verdict.checks.begin(), verdict.checks.end(), [](const CheckResult& c) { return c.passed; });
   return verdict;

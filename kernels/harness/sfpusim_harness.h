@@ -41,8 +41,17 @@ constexpr bool DST_ACCUM_MODE = SFPUSIM_FP32_DEST;
 // What the firmware would define.
 #if SFPUSIM_HEADERS == 0
 using uint = unsigned int;
-namespace ckernel {
+// sfpi.h needs ckernel::instrn_buffer, so a kernel that builds by itself declares it, with a type of its own choosing.
+// Such a declaration hides this one instead of clashing with it.
+namespace sfpusim_firmware {
 volatile uint* instrn_buffer = reinterpret_cast<volatile uint*>(0xffe40000);
+}
+namespace ckernel {
+using namespace sfpusim_firmware;
+}
+// The linker lets this stand for a ckernel::instrn_buffer that is declared and not defined.
+extern "C" {
+[[gnu::used]] volatile uint* sfpusim_instrn_buffer = reinterpret_cast<volatile uint*>(0xffe40000);
 }
 #else
 #include "ckernel.h"

@@ -60,13 +60,17 @@ Definition expression_definition(const std::string& text) {
 
 }  // namespace
 
-FileKind file_kind(const std::string& name) {
+FileKind kind_by_extension(const std::string& name) {
   static const std::map<std::string, FileKind> extensions{
       {".op", FileKind::graph}, {".s", FileKind::assembly}, {".asm", FileKind::assembly}, {".elf", FileKind::elf},
       {".h", FileKind::sfpi},   {".hh", FileKind::sfpi},    {".hpp", FileKind::sfpi},     {".cc", FileKind::sfpi},
       {".cpp", FileKind::sfpi}, {".cxx", FileKind::sfpi}};
   const auto found = extensions.find(lower_case(fs::path(name).extension().string()));
-  if (found != extensions.end()) return found->second;
+  return found != extensions.end() ? found->second : FileKind::not_a_file;
+}
+
+FileKind file_kind(const std::string& name) {
+  if (const FileKind kind = kind_by_extension(name); kind != FileKind::not_a_file) return kind;
   std::error_code ignored;
   if (name == "x" || is_builtin(name) || !fs::is_regular_file(name, ignored)) return FileKind::not_a_file;
   if (read_file(name).starts_with("\177ELF")) return FileKind::elf;

@@ -14,6 +14,9 @@ enum class FileKind { not_a_file, graph, assembly, elf, sfpi };
 /// By its extension; failing that, a file that exists is known by its first bytes.
 FileKind file_kind(const std::string& name);
 
+/// The same without a look at the file.
+FileKind kind_by_extension(const std::string& name);
+
 /// What a `sfpu` line asks for.
 struct KernelRequest {
   std::string path;

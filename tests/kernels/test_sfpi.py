@@ -223,3 +223,35 @@ def test_without_a_toolchain_the_user_is_told_how_to_get_one(sfpusim, write):
 )
 def test_wrong_options_are_named(sfpusim, write, options, message):
     assert message in sfpusim.error("run", write("k.h", ""), *options)
+
+
+@pytest.mark.parametrize(
+    "declaration",
+    [
+        "extern volatile uint32_t* instrn_buffer;",
+        "volatile uint32_t* instrn_buffer = (volatile uint32_t*)0xFFE40000;",
+        "inline volatile uint32_t* const instrn_buffer = (volatile uint32_t*)0xFFE40000;",
+    ],
+)
+def test_a_standalone_kernel_may_have_its_own_instruction_buffer(sfpusim, write, fresh, declaration):
+    # The operand is not known until the kernel runs, so its word goes through the buffer.
+    kernel = face("sfpi::dst_reg[0] = x * float(gain);", "volatile float gain = 3;")
+    write("k.h", f"#include <cstdint>\nnamespace ckernel {{ {declaration} }}\n{kernel}")
+    sfpusim("run", "k.h", "--call", "kernel()", *EXACT, "--golden", "3 * x", env=fresh)
+
+
+def test_a_kernel_may_use_names_that_the_llk_has_for_other_things(sfpusim, write, fresh):
+    write("k.h", face("TTI_SFPNOP; sfpi::dst_reg[0] = x + 1.0f;", "#include <cmath>"))
+    sfpusim("run", "k.h", "--call", "kernel()", *EXACT, "--golden", "x + 1", env=fresh)
+
+
+def test_a_call_that_covers_the_whole_tile_is_told_how_to_run_once(sfpusim, write, fresh):
+    write("k.h", face("sfpi::dst_reg[0] = x + 1.0f;"))
+    command = ["run", "k.h", "--call", "for (int i = 0; i < 4; ++i) kernel()", *EXACT, "--golden", "x + 1"]
+    assert "-D SFPUSIM_FACES=1" in sfpusim.json(*command, env=fresh)["warnings"][0]
+    result = sfpusim.json(*command, "-D", "SFPUSIM_FACES=1", env=fresh)
+    assert (result["passed"], result["warnings"]) == (True, [])
+
+
+def test_a_call_without_sfpi_source_is_not_ignored_in_silence(sfpusim):
+    assert "--call were ignored" in sfpusim.json("run", "abs", "--call", "kernel()")["warnings"][0]
