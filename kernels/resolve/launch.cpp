@@ -52,6 +52,12 @@ class LaunchBuilder {
     if (only_step) inputs_ = tensor_operands(frame_);
     run(block.body);
     if (launch_.steps.empty()) fail_at(block.where, "this launch has no steps");
+    if (!may_be_written(launch_.packed_tile)) {
+      fail_at(
+          block.where,
+          fmt::format("this launch packs d{}, which none of its steps writes; name the result's tile, as in 'pack d{}'",
+                      launch_.packed_tile, launch_.steps.back().dst));
+    }
     const bool drawn = std::all_of(inputs_.begin(), inputs_.end(), [&](ValueId id) { return scalars_.contains(id); });
     const TensorType type{resolver_.shape_of(drawn ? tensor_operands(frame_) : inputs_), output_dtype(frame_)};
     configure();
@@ -86,6 +92,13 @@ class LaunchBuilder {
         default: resolver_.run_remark(line, frame_);
       }
     }
+  }
+
+  /// A kernel reaches its own tile and those that follow.
+  [[nodiscard]] bool may_be_written(int tile) const {
+    return std::ranges::any_of(launch_.steps, [&](const LaunchStep& step) {
+      return step.dst == tile || (step.kind == LaunchStep::Kind::sfpu && step.dst < tile);
+    });
   }
 
   [[nodiscard]] std::optional<size_t> position_of(ValueId id) const {

@@ -35,6 +35,17 @@ bool works_on_bits(const Function& function) {
   return function.name.starts_with("bitwise_") || function.name.ends_with("_shift");
 }
 
+/// A replacement that never runs must not pass for a tested one.
+void note_unused_replacements(const UserOp& user, Op& op) {
+  for (const Definition& own : user.definitions) {
+    if (builtin_versions(own.name).empty() || std::ranges::count(op.provenance, own.name, &Provenance::op) > 0)
+      continue;
+    op.provenance.push_back({own.name, "",
+                             "this definition did not run, since no step calls it. A fused kernel calls no other op: "
+                             "try an earlier --release"});
+  }
+}
+
 }  // namespace
 
 Resolver::Resolver(const OpSource& source, const OpSettings& settings, const UserOp& user, TensorType drawn,
@@ -349,6 +360,7 @@ void Resolver::resolve() {
     result = typecast(result, top, settings_.output_dtype);
   }
   op_.graph.output = result.id;
+  note_unused_replacements(user_, op_);
   std::sort(op_.releases.begin(), op_.releases.end());
 }
 

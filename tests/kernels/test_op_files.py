@@ -91,6 +91,20 @@ def test_a_definition_replaces_the_builtin_inside_other_ops_but_not_inside_itsel
     assert np.array_equal(changed, -plain)
 
 
+def test_a_replacement_that_a_fused_kernel_never_calls_is_pointed_out(run):
+    def notes(release):
+        _, report = run("op log(x)\n  return -log(x)\nreturn logit(x, eps=0.125)\n", "--release", release)
+        return " ".join(version["note"] for version in report["versions"] if version["op"] == "log")
+
+    assert "did not run" in notes("2026-09")
+    assert "did not run" not in notes("2024-03")
+
+
+def test_a_launch_must_write_the_tile_that_it_packs(sfpusim, tmp_path):
+    (tmp_path / "my.op").write_text("op f(x)\n  launch\n    d1 = x * x\n")
+    assert "my.op:2:3: this launch packs d0, which none of its steps writes" in sfpusim.error("run", "my.op")
+
+
 def test_a_launch_chains_the_fpu_and_kernels_without_packing(run, tmp_path):
     (tmp_path / "add.s").write_text(ADD)
     text = """op fused(x, y)
