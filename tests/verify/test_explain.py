@@ -173,6 +173,16 @@ def test_a_constant_spoilt_by_the_op_before_is_stale_state(explain):
     assert report["cheapest_remedy"] == "without --after"
 
 
+def test_an_unset_constant_is_shown_with_the_value_that_the_op_before_left(explain, sfpusim):
+    row = "SFPLOAD L0, 0, 0, 0; SFPMUL L0, L0, L12, L9, 0; SFPNOP; SFPSTORE 0, L0, 0, 0; TTINCRWC 0, 2, 0, 0"
+    (sfpusim.folder / "scales.s").write_text(f".rept 32; {row}; .endr")
+    (sfpusim.folder / "leaves_2.s").write_text("SFPLOADI L0, bf16(2), 0; SFPCONFIG 12, 0, 0")
+    (cause,) = explain("scales.s --golden '3 * x' --input values:4 --after leaves_2.s")["causes"]
+    assert cause["kind"] == "stale-state"
+    assert "goes from 12 to 8" in cause["message"]
+    assert "cancel" not in cause["message"]
+
+
 def test_a_hazard_is_mended_by_waiting(explain):
     assert remedies(explain(PLANTED["hazard"]))["the missing NOPs added"]["pcc"] == pytest.approx(1)
 

@@ -78,8 +78,9 @@ class LaunchStudy {
         inputs_(run.inputs, run.node.type.shape, run.options),
         operands_(run.operands),
         clean_(device_.launch()) {
-    clean_.after.clear();
     clean_.fidelity = Fidelity::hifi4;
+    // A fresh core's registers are no more right than those that the op before left, if the kernel never sets them.
+    if (!clean_.after.empty() && unset_read().empty()) clean_.after.clear();
   }
 
   void add_all() {
@@ -122,6 +123,16 @@ class LaunchStudy {
     const auto found = std::ranges::find(executable.diagnostics(), kind, &Diagnostic::kind);
     if (found == executable.diagnostics().end()) return {};
     return found->message + (found->message.ends_with('.') ? "" : ".");
+  }
+
+  [[nodiscard]] Launch on_fresh_core() const {
+    Launch fresh = clean_;
+    fresh.after.clear();
+    return fresh;
+  }
+
+  [[nodiscard]] std::string unset_read() const {
+    return fault(Executable(on_fresh_core()), Diagnostic::Kind::uninitialized);
   }
 
   [[nodiscard]] Reason unpack_reason() const {
@@ -220,10 +231,10 @@ class LaunchStudy {
                      fmt::format("The kernel of {} only approximates its function: the error is there before the "
                                  "result is rounded.",
                                  run_.info.op)};
-    const std::string unset = fault(Executable(clean_), Diagnostic::Kind::uninitialized);
+    const std::string unset = unset_read();
     if (unset.empty()) return departures_.add(Place::kernel, own, format, values);
-    const Values first = dst(clean_, {.interlocked = true, .unset_registers = register_fillers[0]});
-    const Values second = dst(clean_, {.interlocked = true, .unset_registers = register_fillers[1]});
+    const Values first = dst(on_fresh_core(), {.interlocked = true, .unset_registers = register_fillers[0]});
+    const Values second = dst(on_fresh_core(), {.interlocked = true, .unset_registers = register_fillers[1]});
     const Values exact = departures_.last();
     departures_.add(Place::kernel, own, format, tabulate(values.shape(), host_, [&](size_t i) {
                       return same_value(first[i], stored[i]) && same_value(second[i], stored[i]) ? values[i] : exact[i];
@@ -295,7 +306,7 @@ class LaunchStudy {
   const Executable& device_;
   LaunchInputs inputs_;
   std::vector<Values> operands_;  ///< As the launch's arithmetic sees them.
-  Launch clean_;                  ///< At full fidelity, on a fresh core.
+  Launch clean_;                  ///< At full fidelity, and on a fresh core unless it reads what it never sets.
 };
 
 }  // namespace
