@@ -5,6 +5,7 @@
 
 #include "arch/isa.hpp"
 #include "arch/names.hpp"
+#include "report/diagnostic_lines.hpp"
 #include "report/listing.hpp"
 #include "report/run_report.hpp"
 #include "report/text.hpp"
@@ -111,7 +112,7 @@ std::string cycles_text(const Cycles& cycles) {
   std::string text = heading(cycles);
   if (!cycles.launches.empty()) text += "\n" + launch_table(cycles) + listings(cycles);
   text += "\n" + origin_text(cycles.resolved.settings.arch, cycles.provenance);
-  for (const Diagnostic& diagnostic : cycles.diagnostics) text += diagnostic_text(diagnostic) + "\n";
+  for (const std::string& line : diagnostic_lines(cycles.diagnostics)) text += line + "\n";
   return text;
 }
 

@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "arch/names.hpp"
+#include "report/diagnostic_lines.hpp"
 #include "report/text.hpp"
 
 namespace sfpusim {
@@ -99,12 +100,6 @@ std::string summary_text(const Result& result) {
   return headline(result) + "\n" + (fits ? figures + "   " + outcome + "\n" : hanging(figures, outcome, 2));
 }
 
-std::string diagnostic_text(const Diagnostic& diagnostic) {
-  const std::string place =
-      diagnostic.line > 0 ? fmt::format("{}:{}", diagnostic.file, diagnostic.line) : diagnostic.file;
-  return fmt::format("{}{}{}: {}", place, place.empty() ? "" : ": ", name(diagnostic.kind), diagnostic.message);
-}
-
 std::string details_text(const Result& result) {
   const Case& c = result.resolved;
   const Cost& cost = result.cost;
@@ -123,7 +118,7 @@ std::string details_text(const Result& result) {
                   label_width);
   text += origin_text(c.settings.arch, result.provenance);
   for (const std::string& warning : result.verdict.warnings) text += hanging("Warning", warning, label_width);
-  for (const Diagnostic& diagnostic : result.diagnostics) text += diagnostic_text(diagnostic) + "\n";
+  for (const std::string& line : diagnostic_lines(result.diagnostics)) text += line + "\n";
   return text;
 }
 

@@ -28,7 +28,6 @@ std::string details_text(const Result& result);
 std::string run_text(const Result& result);
 Json run_json(const Result& result);
 
-std::string diagnostic_text(const Diagnostic& diagnostic);
 Json diagnostics_json(const std::vector<Diagnostic>& diagnostics);
 
 }  // namespace sfpusim

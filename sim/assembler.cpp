@@ -348,6 +348,7 @@ class Assembler {
     for (const Symbols* scope : {&locals_, &globals_}) {
       if (const auto found = scope->find(expr.text); found != scope->end()) return found->second;
     }
+    if (const auto n = numbered(expr.text, "l", 16)) return Value{Value::Kind::lreg, static_cast<double>(*n)};
     return std::nullopt;
   }
 

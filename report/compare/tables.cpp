@@ -4,6 +4,7 @@
 #include <set>
 
 #include "arch/names.hpp"
+#include "report/diagnostic_lines.hpp"
 #include "report/explain_report.hpp"
 #include "report/run_report.hpp"
 #include "report/text.hpp"
@@ -208,7 +209,8 @@ std::vector<std::string> compare_notes(const Comparison& comparison) {
       const std::string which = ops.size() > 3 ? fmt::format("{} and {} more", ops[0], ops.size() - 1) : join(ops);
       add_once(notes, fmt::format("{} on {}: {}", which, on.name, note));
     }
-    for (const Diagnostic& d : result.diagnostics) add_once(notes, fmt::format("{}: {}", on.name, diagnostic_text(d)));
+    for (const std::string& line : diagnostic_lines(result.diagnostics))
+      add_once(notes, fmt::format("{}: {}", on.name, line));
     add_once(standings, fmt::format("{}: {}", on.name, on.standing));
   }
   notes.insert(notes.end(), standings.begin(), standings.end());

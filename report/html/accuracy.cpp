@@ -7,6 +7,7 @@
 #include <numeric>
 
 #include "arch/names.hpp"
+#include "report/diagnostic_lines.hpp"
 #include "report/explain_report.hpp"
 #include "report/run_report.hpp"
 #include "report/text.hpp"
@@ -133,7 +134,7 @@ Html ladder_table(const Explanation& explanation) {
 Html trust_list(Arch arch, const std::vector<Provenance>& provenance, const std::vector<Diagnostic>& diagnostics) {
   std::vector<Html> items;
   items.reserve(diagnostics.size() + 2);
-  for (const Diagnostic& diagnostic : diagnostics) items.push_back(alert(diagnostic_text(diagnostic)));
+  for (const std::string& line : diagnostic_lines(diagnostics)) items.push_back(alert(line));
   for (const auto& [label, line] : origin_lines(arch, provenance)) items.push_back(element("b", label) + " " + line);
   return list(items);
 }

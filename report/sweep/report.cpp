@@ -2,6 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
+#include "report/diagnostic_lines.hpp"
 #include "report/run_report.hpp"
 #include "report/sweep/tables.hpp"
 #include "report/sweep_report.hpp"
@@ -65,7 +66,7 @@ std::string sweep_text(const Sweep& sweep) {
   text += titled_table("Error by binade", binade_table(sweep, most_binade_rows));
   text += titled_table("Special values: " + special_summary(sweep), special_table(sweep));
   text += '\n' + origin_text(subject.arch, subject.provenance);
-  for (const Diagnostic& diagnostic : subject.diagnostics) text += diagnostic_text(diagnostic) + '\n';
+  for (const std::string& line : diagnostic_lines(subject.diagnostics)) text += line + '\n';
   return text;
 }
 

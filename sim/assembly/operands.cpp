@@ -21,6 +21,7 @@ const std::map<std::string, Opcode, std::less<>>& mnemonics() {
       names[key] = form.opcode;
       if (key.starts_with("tt")) names[key.substr(2)] = form.opcode;
     }
+    names["sfpstoch_rnd"] = Opcode::sfpstochrnd;  // As ckernel_ops.h spells it.
     return names;
   }();
   return table;
@@ -46,6 +47,20 @@ uint32_t field_value(const InstructionForm& form, const OperandForm& field, Oper
   const bool may_be_negative = field.style == Style::bits || field.style == Style::signed_number;
   const int64_t least = may_be_negative ? -(int64_t{1} << (field.width - 1)) : 0;
   return static_cast<uint32_t>(whole_number(operand, field.name, least, field.mask())) & field.mask();
+}
+
+bool takes(const InstructionForm& form, size_t operands) {
+  return operands == form.operands.size() || (operands < form.operands.size() && form.operands[operands].omitted);
+}
+
+/// A kernel written for one chip is often run on another by mistake.
+std::string other_chips_hint(Opcode opcode, size_t operands) {
+  std::vector<std::string> chips;
+  for (const Arch arch : all_archs) {
+    const InstructionForm* form = find_form(opcode, arch);
+    if (form != nullptr && takes(*form, operands)) chips.emplace_back(name(arch));
+  }
+  return chips.empty() ? "" : fmt::format(", as it does on {}", join(chips, " and "));
 }
 
 /// How likely a kernel is to contain this word.
@@ -101,8 +116,9 @@ int64_t whole_number(const Operand& operand, std::string_view what, int64_t leas
 
 Step encode_step(const InstructionForm& form, std::span<const Operand> operands, const TextPos& where) {
   const size_t given = operands.size();
-  if (given > form.operands.size() || (given < form.operands.size() && !form.operands[given].omitted)) {
-    fail_at(where, fmt::format("{}, but has {} operand{} here", usage(form), given, given == 1 ? "" : "s"));
+  if (!takes(form, given)) {
+    fail_at(where, fmt::format("{}, but has {} operand{} here{}", usage(form), given, given == 1 ? "" : "s",
+                               other_chips_hint(form.opcode, given)));
   }
   Step step{.word = static_cast<uint32_t>(form.opcode) << 24};
   for (size_t i = 0; i < form.operands.size(); ++i) {

@@ -150,6 +150,7 @@ std::string take_name(std::string_view& text, TextPos& where) {
 }
 
 std::vector<Statement> split_statements(const SourceFile& source) {
+  if (source.text.find('\0') != npos) fail(ErrorKind::input, "{} is a binary file, not assembly text", source.name);
   std::vector<Statement> statements = Splitter(source).run();
   match_blocks(statements);
   return statements;

@@ -45,7 +45,8 @@ Dst::Cell& Dst::cell(uint32_t vector) {
 Word Dst::read(uint32_t address, const Site& site) {
   const Word value = cell(vector_at(address)).value;
   if (!flow_.nodes()[value.id].maybe_unset) return value;
-  return flow_.checked(value, findings_.suspect(site, rows_text(address), "they lie outside the launch's tiles"));
+  return flow_.checked(value, findings_.suspect(site, rows_text(address),
+                                                "they lie outside the launch's tiles; is an operand missing?"));
 }
 
 void Dst::write(uint32_t address, Word value, Mask lanes, const Site& site) {

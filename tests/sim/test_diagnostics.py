@@ -156,3 +156,28 @@ def test_rows_outside_the_tile(run):
 @pytest.mark.parametrize("word", ["0x80100000", "0x7d000003", "0x84009901"])
 def test_reserved_bits(run, word):
     assert places(run([f".word {word}", "SFPNOP"])[1]) == [("reserved-bits", 3)]
+
+
+@pytest.mark.parametrize("command", ["run", "explain", "cycles", "sweep"])
+def test_text_tells_once_of_a_fault_that_an_unrolled_kernel_repeats(sfpusim, command):
+    row = f"SFPLOAD L0, 0, 0, 0\n{TRIPLE}\nSFPSTORE 0, L0, 0, 0\nTTINCRWC 0, 2, 0, 0\n"
+    (sfpusim.folder / "k.s").write_text(32 * row + "SFPSTORE 0, L1, 0, 0\n")
+    text = sfpusim(command, "k.s", "--golden", "3 * x", status=(0, 1)).stdout
+    assert text.count(": hazard: SFPSTORE") == 1
+    assert "k.s: hazard: the same on lines 7, 11, 15, 19, 23, 27, 31, 35 and 23 more" in text
+    assert "k.s:129: out-of-tile" in text
+
+
+def test_registers_and_mnemonics_may_be_spelt_as_elsewhere(run):
+    output, _ = run(["sfpmov l1, l0, 1", "SFPSTOCH_RND l0, l0, l1, 1, 0, 0"])
+    assert (output == -X).all()
+
+
+def test_a_kernel_for_another_chip_is_recognised(sfpusim):
+    (sfpusim.folder / "k.s").write_text("SFPLOAD L0, 0, 1\n")
+    assert "has 3 operands here, as it does on grayskull" in sfpusim.error("run", "k.s")
+
+
+def test_a_binary_file_is_not_taken_for_assembly(sfpusim):
+    (sfpusim.folder / "k.s").write_bytes(b"\x7fELF\x01\x01\x01\0\0\0\0\0")
+    assert "k.s is a binary file" in sfpusim.error("run", "k.s")
