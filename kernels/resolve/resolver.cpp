@@ -84,7 +84,7 @@ std::vector<const Definition*> Resolver::versions(const std::string& name) const
   return own.empty() || inside ? builtin_versions(name) : own;
 }
 
-Frame Resolver::open_frame(const Definition& definition, Call call, const Frame& caller, Config config) {
+Frame Resolver::open_frame(const Definition& definition, const Call& call, const Frame& caller, Config config) {
   Frame frame{.definition = &definition, .call = call.text, .dtype = caller.dtype};
   frame.arguments = bind_arguments(definition, call, config);
   frame.config = config;
@@ -160,7 +160,7 @@ Value Resolver::call(Call call, Frame& caller, std::optional<DType> output_dtype
          on_chip ? fmt::format(" with these settings ({})", name(caller.dtype)) : "");
   }
   const Definition exact = definition_of(*function);
-  Frame frame = open_frame(exact, std::move(call), caller, config);
+  Frame frame = open_frame(exact, call, caller, config);
   frame.site = next_site(caller, exact.name);
   if (works_on_bits(*function) && !is_integer(frame.dtype)) {
     fail(ErrorKind::unsupported, "{} needs an integer dtype, not {}{}", exact.name, name(frame.dtype),

@@ -37,7 +37,7 @@ class Resolver {
   // resolver.cpp
   Value call(Call call, Frame& caller, std::optional<DType> output_dtype);
   [[nodiscard]] std::vector<const Definition*> versions(const std::string& name) const;
-  Frame open_frame(const Definition& definition, Call call, const Frame& caller, Config config);
+  Frame open_frame(const Definition& definition, const Call& call, const Frame& caller, Config config);
   std::optional<Frame> choose_version(const std::vector<const Definition*>& versions, const Call& call,
                                       const Frame& caller, const Config& config);
   Value typecast(Value value, Frame& caller, std::optional<DType> dtype);
