@@ -1,10 +1,8 @@
 import html.parser
 import math
 import os
-import signal
 import subprocess
 import sys
-import threading
 from concurrent.futures import ThreadPoolExecutor
 
 import numpy as np
@@ -153,12 +151,21 @@ def test_calls_from_several_threads_agree():
     assert results == [work(0), work(1)] * 4
 
 
+INTERRUPTED = """
+import os, signal, threading, sfpusim
+signal.signal(signal.SIGINT, signal.default_int_handler)  # A background job inherits SIGINT ignored.
+threading.Timer(1, os.kill, (os.getpid(), signal.SIGINT)).start()
+try:
+    sfpusim.sweep("tanh(" * 100 + "x" + ")" * 100, dtype="float32", threads=1)
+except KeyboardInterrupt:
+    print("stopped", sfpusim.run("neg").passed)
+"""
+
+
 def test_ctrl_c_stops_a_long_call_while_other_threads_run():
-    # The timer's thread can only send the signal if the call has let go of the GIL.
-    threading.Timer(0.3, os.kill, (os.getpid(), signal.SIGINT)).start()
-    with pytest.raises(KeyboardInterrupt):
-        sfpusim.sweep("erfinv(logit(x))", dtype="float32", threads=1)
-    assert sfpusim.run("neg", X)
+    # The sweep would take hours, and the timer's thread can only send the signal if the call has let go of the GIL.
+    done = subprocess.run([sys.executable, "-c", INTERRUPTED], capture_output=True, text=True, timeout=300)
+    assert done.stdout == "stopped True\n"
 
 
 def test_the_package_holds_the_command():
