@@ -8,6 +8,8 @@ import subprocess
 import numpy as np
 import pytest
 
+pytestmark = pytest.mark.unsanitized  # Python cannot load a library that was built with AddressSanitizer.
+
 CODES = {"BF16": 0, "BOOL": 1, "FP16": 2, "FP32": 3, "INT16": 4, "INT32": 5, "INT48": 6, "INT4": 7, "INT8": 8}
 CODES |= {"SHAPE": 11, "FP8E4M3": 12, "FP8E5M2": 13, "FP64": 99}
 INTEGERS = {"BOOL": "u1", "INT4": "i1", "INT8": "i1", "INT16": "i2", "INT32": "i4", "INT48": "i8", "SHAPE": "i8"}
