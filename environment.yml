@@ -13,6 +13,7 @@ dependencies:
   - fmt
   - libboost-devel
   - libhwy
+  - libiconv
   - liblzma-devel
   - libzip
   - make

@@ -4,6 +4,7 @@ find_package(Threads REQUIRED)
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
+find_package(Iconv REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 
 # Before fmt 11, <fmt/core.h> is the quick way to fmt::format. Version 12 gives it there only on request.
