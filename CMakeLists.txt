@@ -5,6 +5,7 @@ option(SFPUSIM_TESTS "Build the tests and the benchmark" ${PROJECT_IS_TOP_LEVEL}
 option(SFPUSIM_PYTHON "Build the Python package" OFF)
 option(SFPUSIM_SANITIZE "Build with AddressSanitizer and UndefinedBehaviorSanitizer" OFF)
 option(SFPUSIM_FUZZ "Build the libFuzzer targets; needs clang" OFF)
+option(SFPUSIM_UNITY "Compile the sources of each folder as one unit" ON)
 option(SFPUSIM_WERROR "Treat compiler warnings as errors" OFF)
 
 include(cmake/settings.cmake)
@@ -12,14 +13,15 @@ include(cmake/dependencies.cmake)
 include(cmake/embed.cmake)
 
 # One target a folder. PUBLIC is the folder below it; PRIVATE is what its sources need from the system.
-sfpusim_folder(arch PUBLIC fmt::fmt)
-sfpusim_folder(sim PUBLIC sfpusim_arch
-               PRIVATE Iconv::Iconv PkgConfig::hwy PkgConfig::elf PkgConfig::xxhash Threads::Threads)
+sfpusim_folder(base PUBLIC fmt::fmt PRIVATE Iconv::Iconv PkgConfig::hwy PkgConfig::xxhash Threads::Threads)
+sfpusim_folder(arch PUBLIC sfpusim_base)
+sfpusim_folder(sim PUBLIC sfpusim_arch PRIVATE PkgConfig::hwy PkgConfig::elf)
 sfpusim_folder(io PUBLIC sfpusim_sim PRIVATE PkgConfig::zip nlohmann_json::nlohmann_json)
 sfpusim_folder(kernels PUBLIC sfpusim_sim PRIVATE Boost::headers PkgConfig::hwy)
 sfpusim_folder(verify PUBLIC sfpusim_kernels sfpusim_io nlohmann_json::nlohmann_json
                PRIVATE Boost::headers PkgConfig::hwy)
-sfpusim_folder(report PUBLIC sfpusim_verify COLD)
+sfpusim_folder(inspect PUBLIC sfpusim_verify COLD)
+sfpusim_folder(report PUBLIC sfpusim_inspect COLD)
 sfpusim_folder(cli PUBLIC sfpusim_report PRIVATE CLI11::CLI11 COLD)
 
 sfpusim_embed(sfpusim_kernels library_files kernels/library)
@@ -38,7 +40,7 @@ add_library(sfpusim_tosa SHARED api/tosa.cpp)
 target_link_libraries(sfpusim_tosa PRIVATE sfpusim_verify)
 target_link_options(sfpusim_tosa PRIVATE LINKER:--as-needed LINKER:--version-script=${PROJECT_SOURCE_DIR}/api/tosa.map)
 
-# All but the tests.
+# All but the tests and the benchmark.
 add_custom_target(products DEPENDS sfpusim sfpusim_library sfpusim_tosa)
 
 if(SFPUSIM_PYTHON)

@@ -9,14 +9,17 @@ PYTEST := $(VENV)/bin/python -m pytest -q -rs -n auto
 # A folder that was configured by hand keeps its own generator.
 configure = cmake -S . -B $(1) $(if $(wildcard $(1)/CMakeCache.txt),,-G Ninja) $(CMAKE_FLAGS)
 
-.PHONY: all demo test sanitize lint format wheel archive test-packages toolchain clean help
+.PHONY: all configured venv demo test sanitize lint format wheel archive test-packages toolchain clean help
 
-all: ## Build build/sfpusim, its libraries and the benchmark
+all: configured ## Build build/sfpusim, its libraries and the benchmark
+	cmake --build $(BUILD) --target products sfpusim-bench
+
+configured:
 	@scripts/install-packages.sh build
 	$(call configure,$(BUILD)) --log-level=WARNING
-	cmake --build $(BUILD) --target products
 
-demo: all ## Build, and explain the logit bug of December 2023
+demo: configured ## Build the command, and explain the logit bug of December 2023
+	cmake --build $(BUILD) --target sfpusim
 	$(BUILD)/sfpusim explain logit --release 2023-12 --arch wormhole --param eps=0.64453125 \
 	    --input uniform:0:0.99 --shape 9,5,160,96 --seed 7340822
 
@@ -34,12 +37,12 @@ sanitize: $(VENV)/ready ## Run the tests under AddressSanitizer and UndefinedBeh
 
 lint: $(VENV)/ready ## Run clang-format, clang-tidy, ruff and mypy
 	@scripts/install-packages.sh lint
-	$(call configure,$(BUILD)) --log-level=WARNING -DSFPUSIM_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python
+	$(call configure,$(BUILD)-lint) --log-level=WARNING -DSFPUSIM_UNITY=OFF -DSFPUSIM_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python
 	git ls-files '*.cpp' '*.hpp' '*.h' | xargs clang-format --dry-run -Werror
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
 	$(VENV)/bin/mypy
-	$(VENV)/bin/python scripts/tidy.py $(BUILD)
+	$(VENV)/bin/python scripts/tidy.py $(BUILD)-lint
 
 format: $(VENV)/ready ## Reformat the sources
 	git ls-files '*.cpp' '*.hpp' '*.h' | xargs clang-format -i
@@ -62,10 +65,12 @@ toolchain: ## Fetch a private SFPI compiler, for people without tt-metal
 	$(PYTHON) scripts/toolchain.py
 
 clean: ## Remove all that was built
-	rm -rf $(BUILD) $(BUILD)-sanitize $(BUILD)-wheel dist
+	rm -rf $(BUILD) $(BUILD)-lint $(BUILD)-sanitize $(BUILD)-wheel dist
 
 help: ## List the targets
 	@sed -n 's/^\([a-z-]*\):.*## /\1\t/p' Makefile | expand -t 16
+
+venv: $(VENV)/ready
 
 $(VENV)/ready: scripts/requirements.txt scripts/packages.txt
 	@scripts/install-packages.sh build test

@@ -60,12 +60,12 @@ Report report_of(const Result& result, std::string text, const Json& json) {
 }  // namespace
 
 Report run(const Request& request) {
-  const Result result = run(case_of(request), {.threads = request.threads});
+  const Result result = run(case_of(request), {.count = request.threads});
   return report_of(result, run_text(result), run_json(result));
 }
 
 Report explain(const Request& request) {
-  const Explanation explanation = explain(case_of(request), {}, {.threads = request.threads});
+  const Explanation explanation = explain(case_of(request), {}, {.count = request.threads});
   Report report = report_of(explanation.result, explain_text(explanation), explain_json(explanation));
   for (const Cause& cause : explanation.causes) {
     report.causes.push_back({std::string(name(cause.kind)), cause.site, cause.share, cause.message});

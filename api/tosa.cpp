@@ -5,7 +5,7 @@
 #include <exception>
 #include <nlohmann/json.hpp>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "verify/tosa/stored.hpp"
 
 /// The layout of TOSA's `tosa_tensor_t`.

@@ -1,7 +1,7 @@
 #include "arch/chip.hpp"
 
-#include "arch/names.hpp"
-#include "arch/unqualified.hpp"
+#include "base/names.hpp"
+#include "base/unqualified.hpp"
 
 namespace sfpusim {
 namespace {
@@ -10,9 +10,30 @@ constexpr std::string_view exact = "bit-exact where conformance vectors cover it
 
 // The cards are the e150 (12 x 9 cores), the n150 (8 x 8) and the p150 (13 x 10).
 constexpr std::array<Chip, all_archs.size()> chips{{
-    {Arch::grayskull, "grayskull", 64, 108, 1.202, false, false, "a model with stated assumptions"},
-    {Arch::wormhole, "wormhole", 32, 64, 1.0, true, true, exact},
-    {Arch::blackhole, "blackhole", 32, 130, 1.35, true, true, exact},
+    {.arch = Arch::grayskull,
+     .name = "grayskull",
+     .lanes = 64,
+     .default_cores = 108,
+     .clock_ghz = 1.202,
+     .has_fp32_dest = false,
+     .has_prng = false,
+     .standing = "a model with stated assumptions"},
+    {.arch = Arch::wormhole,
+     .name = "wormhole",
+     .lanes = 32,
+     .default_cores = 64,
+     .clock_ghz = 1.0,
+     .has_fp32_dest = true,
+     .has_prng = true,
+     .standing = exact},
+    {.arch = Arch::blackhole,
+     .name = "blackhole",
+     .lanes = 32,
+     .default_cores = 130,
+     .clock_ghz = 1.35,
+     .has_fp32_dest = true,
+     .has_prng = true,
+     .standing = exact},
 }};
 
 }  // namespace

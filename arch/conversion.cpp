@@ -6,18 +6,17 @@ namespace sfpusim {
 namespace {
 
 int magnitude_bits(DType dtype) { return fraction_bits(dtype) + 1; }
-uint32_t flushed(uint32_t word) { return exponent_field(word) == 0 ? 0 : word; }
+uint32_t flushed_to_zero(uint32_t word) { return exponent_field(word) == 0 ? 0 : word; }
 uint32_t without_nan(uint32_t word) { return is_nan_bits(word) ? word & ~fraction_mask : word; }
 
 /// `round` makes a magnitude of a 24-bit significand that has been shifted to the block's exponent.
 template <class Round>
-Block encode_block(const BlockWords& words, DType dtype, Round round) {
+BfpBlock encode_block(const BfpWords& words, DType dtype, Round round) {
   int exponent = 0;
   for (const uint32_t word : words) exponent = std::max(exponent, exponent_field(word));
-  Block block{static_cast<uint8_t>(exponent)};
+  BfpBlock block{static_cast<uint8_t>(exponent)};
   std::ranges::transform(words, block.codes.begin(), [&](uint32_t word) {
-    const uint32_t significand = exponent_field(word) == 0 ? 0 : (word & fraction_mask) | (1 << 23);
-    const uint32_t magnitude = round(significand >> std::min(exponent - exponent_field(word), 31));
+    const uint32_t magnitude = round(significand(word) >> std::min(exponent - exponent_field(word), 31));
     return static_cast<uint8_t>(magnitude == 0 ? 0 : (word >> 31) << magnitude_bits(dtype) | magnitude);
   });
   return block;
@@ -31,9 +30,9 @@ uint32_t to_src(uint32_t word, const Unpacking& how) {
 
 }  // namespace
 
-BlockWords decode_block(const Block& block, DType dtype) {
+BfpWords decode_block(const BfpBlock& block, DType dtype) {
   const int bits = magnitude_bits(dtype);
-  BlockWords words;
+  BfpWords words;
   std::ranges::transform(block.codes, words.begin(), [&](uint32_t code) {
     const uint32_t sign = (code >> bits) << 31;
     const uint32_t magnitude = code & ((1 << bits) - 1);
@@ -44,13 +43,13 @@ BlockWords decode_block(const Block& block, DType dtype) {
   return words;
 }
 
-Block packer_block(const BlockWords& words, DType dtype) {
+BfpBlock packer_block(const BfpWords& words, DType dtype) {
   return encode_block(words, dtype, [&](uint32_t aligned) {
     return std::min<uint32_t>((aligned + (1 << 16)) >> 17, 127) >> (7 - magnitude_bits(dtype));
   });
 }
 
-Block host_block(const BlockWords& words, DType dtype) {
+BfpBlock host_block(const BfpWords& words, DType dtype) {
   const int dropped = 24 - magnitude_bits(dtype);
   return encode_block(words, dtype, [&](uint32_t aligned) {
     const uint32_t nearest = (aligned + (1 << (dropped - 1)) - 1 + ((aligned >> dropped) & 1)) >> dropped;
@@ -66,8 +65,8 @@ UnpackPath copy_path(DType dtype, bool fp32_dest, bool via_src) {
 uint32_t unpack(uint32_t word, const Unpacking& how) {
   if (how.path == UnpackPath::to_dest || is_integer(how.dtype)) return word;
   const uint32_t src = to_src(word, how);
-  if (how.path == UnpackPath::elwadd) return without_nan(flushed(src));
-  return how.path == UnpackPath::mova2d && !how.keep_denormals ? flushed(src) : src;
+  if (how.path == UnpackPath::elwadd) return without_nan(flushed_to_zero(src));
+  return how.path == UnpackPath::mova2d && !how.keep_denormals ? flushed_to_zero(src) : src;
 }
 
 Packing packing_for(Arch arch, DType dtype, bool fp32_dest, bool precise) {
@@ -81,13 +80,13 @@ uint32_t pack_intermediate(uint32_t word, const Packing& how) {
   if (is_32_bit(how.intermediate)) return is_32_bit(how.dtype) ? word : word & bf16_mask;
   if (how.intermediate == DType::bfloat16 && packer_keeps_bf16(how.arch)) return word & bf16_mask;
   // Only from a 32-bit Dst can a denormal round up to the smallest normal value.
-  const uint32_t value = without_nan(how.fp32_dest ? word : flushed(word));
+  const uint32_t value = without_nan(how.fp32_dest ? word : flushed_to_zero(word));
   const uint32_t last_place = 1 << (23 - fraction_bits(how.intermediate));
-  return flushed((value + last_place / 2) & ~(last_place - 1));
+  return flushed_to_zero((value + last_place / 2) & ~(last_place - 1));
 }
 
-BlockWords pack(const BlockWords& row, const Packing& how) {
-  BlockWords words;
+BfpWords pack(const BfpWords& row, const Packing& how) {
+  BfpWords words;
   std::ranges::transform(row, words.begin(), [&](uint32_t word) { return pack_intermediate(word, how); });
   return is_block_float(how.dtype) ? decode_block(packer_block(words, how.dtype), how.dtype) : words;
 }

@@ -1,5 +1,5 @@
 // The unpacker, the packer and the host's block floats, one element or block at a time: the definition, and the
-// oracle for sim/datapath.hpp.
+// oracle for the vector code in sim/.
 #pragma once
 
 #include <array>
@@ -15,25 +15,25 @@ namespace sfpusim {
 inline constexpr uint32_t tf32_mask = 0xffff'e000;
 
 /// Neighbours that share an exponent: one row of a face.
-inline constexpr size_t block_size = 16;
+inline constexpr size_t bfp_block_size = 16;
 
-using BlockWords = std::array<uint32_t, block_size>;
+using BfpWords = std::array<uint32_t, bfp_block_size>;
 
 /// bfloat8_b or bfloat4_b as L1 holds it. A code is a sign bit above 7 or 3 bits of magnitude.
-struct Block {
+struct BfpBlock {
   uint8_t exponent = 0;
-  std::array<uint8_t, block_size> codes{};
+  std::array<uint8_t, bfp_block_size> codes{};
 };
 
 /// The bf16 values that the unpacker makes. A zero magnitude with its sign set is -infinity, and an exponent too
 /// small for bf16 wraps round.
-BlockWords decode_block(const Block& block, DType dtype);
+BfpWords decode_block(const BfpBlock& block, DType dtype);
 
 /// The packer's rule: ties away to 7 bits, of which bfloat4_b keeps the top 3.
-Block packer_block(const BlockWords& words, DType dtype);
+BfpBlock packer_block(const BfpWords& words, DType dtype);
 
 /// ttnn.from_torch's rule: bits shifted out in alignment are dropped, and the rest rounds to nearest-even.
-Block host_block(const BlockWords& words, DType dtype);
+BfpBlock host_block(const BfpWords& words, DType dtype);
 
 enum class UnpackPath : uint8_t {
   src,      ///< As far as SrcA or SrcB. fp32 is cut to TF32 for a 32-bit Dst, and otherwise to bf16.
@@ -72,6 +72,6 @@ constexpr bool packer_keeps_bf16(Arch arch) { return arch == Arch::grayskull; }
 uint32_t pack_intermediate(uint32_t word, const Packing& how);
 
 /// One row of Dst as L1 then holds it.
-BlockWords pack(const BlockWords& row, const Packing& how);
+BfpWords pack(const BfpWords& row, const Packing& how);
 
 }  // namespace sfpusim

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <limits>
 
-#include "arch/names.hpp"
-#include "arch/unqualified.hpp"
+#include "base/names.hpp"
+#include "base/unqualified.hpp"
 
 namespace sfpusim {
 namespace {

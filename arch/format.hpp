@@ -4,9 +4,10 @@
 // half, a block float as the bf16 value that it unpacks to), an integer as itself.
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <string_view>
+
+#include "base/float_bits.hpp"
 
 namespace sfpusim {
 
@@ -40,16 +41,6 @@ constexpr int fraction_bits(DType d) {
     default: return 7;
   }
 }
-
-inline constexpr uint32_t sign_mask = 0x8000'0000;
-inline constexpr uint32_t exponent_mask = 0x7f80'0000;
-inline constexpr uint32_t fraction_mask = 0x007f'ffff;
-inline constexpr uint32_t bf16_mask = 0xffff'0000;
-
-constexpr uint32_t bits_of(float value) { return std::bit_cast<uint32_t>(value); }
-constexpr float float_of(uint32_t bits) { return std::bit_cast<float>(bits); }
-constexpr int exponent_field(uint32_t bits) { return static_cast<int>((bits >> 23) & 0xff); }
-constexpr bool is_nan_bits(uint32_t bits) { return (bits & ~sign_mask) > exponent_mask; }
 
 /// PyTorch's cast to bfloat16: nearest-even, keeping denormals and -0. A NaN stays a NaN.
 constexpr uint32_t round_to_bf16(uint32_t bits) {

@@ -23,7 +23,6 @@ int64_t shift_ties_away(int64_t value, int places) {
   return value < 0 ? -shift_ties_up(-value, places) : shift_ties_up(value, places);
 }
 
-int64_t significand(uint32_t word) { return exponent_field(word) == 0 ? 0 : (word & fraction_mask) | (1 << 23); }
 int64_t operand_significand(uint32_t word) { return significand(word) >> extra_bits; }
 int64_t with_sign_of(uint32_t word, int64_t magnitude) { return (word & sign_mask) != 0 ? -magnitude : magnitude; }
 

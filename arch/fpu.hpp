@@ -1,5 +1,5 @@
 // The matrix unit's element-wise instructions, one element at a time: the definition, and the oracle for
-// sim/datapath.hpp.
+// the vector code in sim/tensix/fpu/.
 //
 // Operands have 11-bit significands. Exponent field 0 is zero and 255 is an ordinary exponent, so the FPU knows no
 // denormal, infinity or NaN.

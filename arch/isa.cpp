@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <array>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
 namespace sfpusim {
 namespace {

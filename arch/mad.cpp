@@ -15,7 +15,6 @@ constexpr int adder_fraction_bits = 26;
 uint32_t flushed(uint32_t x) { return exponent_field(x) == 0 ? x & sign_mask : x; }
 bool is_zero(uint32_t x) { return exponent_field(x) == 0; }
 bool is_infinite(uint32_t x) { return (x & ~sign_mask) == exponent_mask; }
-int64_t significand(uint32_t x) { return is_zero(x) ? 0 : (x & fraction_mask) | smallest_normal; }
 int product_exponent(uint32_t a, uint32_t b) { return exponent_field(a) + exponent_field(b) - 127; }
 
 /// Drops low bits, and sets the lowest that remains if any was set. A term that is shifted right out leaves no trace.
@@ -36,8 +35,8 @@ uint32_t rounded(int64_t sum, int scale, Arch arch) {
 
   const uint32_t normalised = magnitude << (31 - leading);
   if (exponent <= 0) {
-    if (arch == Arch::blackhole) return normalised >> 8 == 0xff'ffff ? sign | smallest_normal : sign;
-    return exponent == 0 && normalised >> 7 == 0x1ff'ffff ? sign | smallest_normal : 0;
+    if (arch == Arch::blackhole) return normalised >> 8 == 0xff'ffff ? sign | smallest_normal_bits : sign;
+    return exponent == 0 && normalised >> 7 == 0x1ff'ffff ? sign | smallest_normal_bits : 0;
   }
   const uint32_t nearest_even = (normalised >> 8) + ((normalised & 0xff) + (normalised >> 8 & 1) > 0x80 ? 1 : 0);
   return sign | std::min((static_cast<uint32_t>(exponent - 1) << 23) + nearest_even, exponent_mask);

@@ -4,6 +4,7 @@
 #include <cstdint>
 
 #include "arch/chip.hpp"
+#include "base/float_bits.hpp"
 
 namespace sfpusim {
 
@@ -15,7 +16,6 @@ uint32_t grayskull_mad(uint32_t a, uint32_t b, uint32_t c, float offset);
 
 inline constexpr uint32_t canonical_nan = 0x7fc0'0000;
 inline constexpr uint32_t wormhole_nan = 0x7f80'0001;  ///< Before its sign and the fraction bits that leak into it.
-inline constexpr uint32_t smallest_normal = 0x0080'0000;
 
 inline constexpr int grayskull_shift = 13;  ///< Where a Grayskull register's lowest bit is in a word.
 inline constexpr uint32_t grayskull_mask = ~0U << grayskull_shift;

@@ -4,7 +4,7 @@
 #include <ctime>
 #include <functional>
 
-#include "sim/engine.hpp"
+#include "sim/launch/core_group.hpp"
 
 namespace sfpusim::bench {
 namespace {
@@ -115,7 +115,7 @@ Scaling measure_scaling(const Kernel& kernel, std::span<const uint32_t> inputs, 
   const auto rate_on = [&](int count) {
     const size_t pieces = 4 * static_cast<size_t>(count);
     const double seconds = seconds_of(CLOCK_MONOTONIC, [&] {
-      parallel_for(pieces, {.threads = count}, [&](size_t) { run_engine(schedule, inputs, repeats); });
+      parallel_for(pieces, {.count = count}, [&](size_t) { run_engine(schedule, inputs, repeats); });
     });
     return static_cast<double>(pieces * inputs.size()) * repeats / seconds;
   };

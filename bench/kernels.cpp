@@ -8,10 +8,10 @@
 #include <sstream>
 #include <unordered_set>
 
-#include "arch/error.hpp"
 #include "arch/isa.hpp"
-#include "sim/files.hpp"
-#include "sim/schedule.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
+#include "sim/launch/schedule.hpp"
 #include "verify/json.hpp"
 
 namespace sfpusim::bench {

@@ -6,7 +6,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/op.hpp"
+#include "kernels/language/op.hpp"
 
 namespace sfpusim::bench {
 

@@ -3,7 +3,7 @@
 #include <cstdio>
 #include <filesystem>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "bench/report.hpp"
 
 namespace sfpusim::bench {
@@ -55,7 +55,7 @@ std::vector<Kernel> chosen_kernels(const Options& o, Arch arch) {
 Figures figures_for(const Options& o) {
   Figures figures{.arch = parse_arch(o.arch), .inputs = o.inputs};
   if (figures.arch == Arch::grayskull) fail(ErrorKind::usage, "the benchmark's kernels need wormhole or blackhole");
-  const int threads = thread_count({.threads = o.threads});
+  const int threads = thread_count({.count = o.threads});
   const Kernel log = log_kernel(figures.arch);
   const std::vector<Kernel> kernels = chosen_kernels(o, figures.arch);
   const std::vector<uint32_t> inputs = input_words(o.inputs == "all" ? Inputs::all : Inputs::ordinary);

@@ -12,7 +12,7 @@
 #include <iterator>
 #include <sstream>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
 namespace sfpusim::bench {
 namespace {

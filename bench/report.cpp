@@ -6,8 +6,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "base/simd.hpp"
 #include "report/text.hpp"
-#include "sim/simd.hpp"
 #include "verify/json.hpp"
 
 namespace sfpusim::bench {

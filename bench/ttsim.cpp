@@ -11,10 +11,10 @@
 #include <cstring>
 #include <filesystem>
 
-#include "arch/error.hpp"
 #include "arch/isa.hpp"
-#include "sim/schedule.hpp"
-#include "sim/tensor.hpp"
+#include "base/error.hpp"
+#include "sim/launch/schedule.hpp"
+#include "sim/tensor/tensor.hpp"
 
 namespace sfpusim::bench {
 namespace {

@@ -3,10 +3,10 @@
 #include <CLI/CLI.hpp>
 #include <cstdio>
 
-#include "arch/names.hpp"
-#include "arch/version.hpp"
+#include "base/names.hpp"
+#include "base/simd.hpp"
+#include "base/version.hpp"
 #include "cli/command.hpp"
-#include "sim/simd.hpp"
 
 namespace sfpusim::cli {
 namespace {

@@ -1,7 +1,7 @@
 // The options that make a Case.
 #include <algorithm>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "cli/command.hpp"
 #include "verify/run.hpp"
 

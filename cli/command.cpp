@@ -8,8 +8,8 @@
 #include <cstdio>
 #include <memory>
 
-#include "arch/names.hpp"
-#include "sim/typed_number.hpp"
+#include "arch/literal.hpp"
+#include "base/names.hpp"
 
 namespace sfpusim::cli {
 namespace {
@@ -98,8 +98,8 @@ Arguments Arguments::with(const std::string& name, std::vector<std::string> valu
   return changed;
 }
 
-Host host_from(const Arguments& arguments) {
-  Host host{.threads = static_cast<int>(arguments.whole("--threads", 1, 4096).value_or(0))};
+Threads host_from(const Arguments& arguments) {
+  Threads host{.count = static_cast<int>(arguments.whole("--threads", 1, 4096).value_or(0))};
   if (isatty(STDERR_FILENO) != 0) {
     host.progress = [bar = std::make_shared<ProgressBar>()](double done) { bar->show(done); };
   }

@@ -76,7 +76,7 @@ std::vector<Option> case_options(const std::vector<Option>& extra = {});
 Case case_from(const Arguments& arguments);
 
 /// --threads, and a progress bar if standard error is a terminal.
-Host host_from(const Arguments& arguments);
+Threads host_from(const Arguments& arguments);
 
 /// To standard output.
 void print(const std::string& text);

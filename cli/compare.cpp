@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "cli/command.hpp"
-#include "report/compare_report.hpp"
-#include "sim/files.hpp"
+#include "report/compare/report.hpp"
 
 namespace sfpusim::cli {
 namespace {

@@ -1,4 +1,4 @@
-#include "verify/cycles.hpp"
+#include "inspect/cycles.hpp"
 
 #include <nlohmann/json.hpp>
 

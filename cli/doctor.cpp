@@ -1,11 +1,11 @@
-#include "verify/doctor.hpp"
+#include "inspect/doctor.hpp"
 
 #include <nlohmann/json.hpp>
 
+#include "base/files.hpp"
 #include "cli/command.hpp"
-#include "kernels/sfpi.hpp"
+#include "kernels/sfpi/sfpi.hpp"
 #include "report/doctor_report.hpp"
-#include "sim/files.hpp"
 
 namespace sfpusim::cli {
 

@@ -1,6 +1,6 @@
-#include "verify/exec.hpp"
+#include "inspect/exec/exec.hpp"
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "cli/command.hpp"
 
 namespace sfpusim::cli {

@@ -1,12 +1,12 @@
-#include "verify/explain.hpp"
+#include "verify/explain/explain.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "cli/command.hpp"
 #include "report/explain_page.hpp"
 #include "report/explain_report.hpp"
-#include "sim/files.hpp"
 
 namespace sfpusim::cli {
 
@@ -18,7 +18,7 @@ Command explain_command() {
       fail(ErrorKind::usage, "--device-output is empty");
     }
     if (arguments.has("--html")) require_writable(arguments.text("--html"));
-    const Host host = host_from(arguments);
+    const Threads host = host_from(arguments);
     const Prepared prepared = prepare(case_from(arguments), host);
     const Explanation explanation = explain(prepared, options, host);
     if (arguments.has("--html")) write_file(arguments.text("--html"), {explain_html(prepared, explanation, host)});

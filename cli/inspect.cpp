@@ -1,4 +1,4 @@
-#include "verify/inspect.hpp"
+#include "inspect/inspect.hpp"
 
 #include <nlohmann/json.hpp>
 

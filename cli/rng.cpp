@@ -1,12 +1,12 @@
-#include "verify/rng.hpp"
+#include "verify/rng/rng.hpp"
 
 #include <nlohmann/json.hpp>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "cli/command.hpp"
 #include "io/tensor_file.hpp"
 #include "report/rng_report.hpp"
-#include "sim/files.hpp"
 
 namespace sfpusim::cli {
 namespace {

@@ -2,10 +2,10 @@
 
 #include <nlohmann/json.hpp>
 
+#include "base/files.hpp"
 #include "cli/command.hpp"
 #include "io/tensor_file.hpp"
 #include "report/run_report.hpp"
-#include "sim/files.hpp"
 
 namespace sfpusim::cli {
 

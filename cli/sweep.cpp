@@ -1,11 +1,11 @@
-#include "verify/sweep.hpp"
+#include "verify/sweep/sweep.hpp"
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/files.hpp"
 #include "cli/command.hpp"
-#include "report/sweep_report.hpp"
-#include "sim/files.hpp"
+#include "report/sweep/report.hpp"
 
 namespace sfpusim::cli {
 namespace {

@@ -1,10 +1,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "cli/command.hpp"
 #include "report/trace_report.hpp"
-#include "sim/files.hpp"
 
 namespace sfpusim::cli {
 namespace {

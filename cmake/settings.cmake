@@ -16,6 +16,10 @@ set(CMAKE_EXPORT_COMPILE_COMMANDS ON)
 
 # A contracted multiply and add rounds once where the source rounds twice, which changes bits from host to host.
 add_compile_options(-ffp-contract=off -fno-math-errno -Wall -Wextra -Wno-missing-field-initializers -Wno-psabi)
+if(SFPUSIM_UNITY AND CMAKE_CXX_COMPILER_ID STREQUAL GNU)
+  # It takes every source of a unit for a header.
+  add_compile_options(-Wno-subobject-linkage)
+endif()
 if(SFPUSIM_WERROR)
   add_compile_options(-Werror)
 endif()
@@ -27,6 +31,24 @@ if(SFPUSIM_SANITIZE OR SFPUSIM_FUZZ)
   add_link_options(-fsanitize=address,undefined)
 endif()
 
+# sfpusim_unity(TARGET): its sources are compiled a folder at a time, so that headers are parsed once for each folder.
+# A file that Highway compiles for several targets includes itself, and stays alone.
+function(sfpusim_unity target)
+  set_target_properties(${target} PROPERTIES UNITY_BUILD ${SFPUSIM_UNITY} UNITY_BUILD_MODE GROUP)
+  get_target_property(sources ${target} SOURCES)
+  list(FILTER sources INCLUDE REGEX "\\.cpp$")
+  foreach(source IN LISTS sources)
+    cmake_path(ABSOLUTE_PATH source)
+    file(STRINGS ${source} for_each_target REGEX "foreach_target" LIMIT_COUNT 1)
+    cmake_path(GET source PARENT_PATH folder)
+    cmake_path(RELATIVE_PATH folder BASE_DIRECTORY ${PROJECT_SOURCE_DIR})
+    string(MAKE_C_IDENTIFIER ${folder} group)
+    if(NOT for_each_target)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+    endif()
+  endforeach()
+endfunction()
+
 # sfpusim_folder(NAME [COLD] PUBLIC targets... PRIVATE targets...)
 # COLD marks a folder that no element passes through: it is left unoptimised, which halves its build time.
 function(sfpusim_folder name)
@@ -37,9 +59,10 @@ function(sfpusim_folder name)
   set_target_properties(sfpusim_${name} PROPERTIES LINKER_LANGUAGE CXX)
   target_include_directories(sfpusim_${name} PUBLIC ${PROJECT_SOURCE_DIR})
   target_link_libraries(sfpusim_${name} PUBLIC ${ARG_PUBLIC} PRIVATE ${ARG_PRIVATE})
+  sfpusim_unity(sfpusim_${name})
   if(ARG_COLD)
     target_compile_options(sfpusim_${name} PRIVATE -O0)
   endif()
 endfunction()
 
-set_source_files_properties(arch/version.cpp PROPERTIES COMPILE_DEFINITIONS SFPUSIM_VERSION="${PROJECT_VERSION}")
+set_source_files_properties(base/version.cpp PROPERTIES COMPILE_DEFINITIONS SFPUSIM_VERSION="${PROJECT_VERSION}")

@@ -7,8 +7,8 @@
 #include <cstring>
 #include <utility>
 
-#include "arch/error.hpp"
 #include "arch/format.hpp"
+#include "base/error.hpp"
 
 namespace sfpusim {
 namespace {

@@ -3,7 +3,7 @@
 
 #include <string_view>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
 namespace sfpusim {
 

@@ -4,11 +4,11 @@
 #include <cmath>
 #include <vector>
 
-#include "arch/error.hpp"
-#include "arch/names.hpp"
+#include "arch/literal.hpp"
+#include "base/error.hpp"
+#include "base/names.hpp"
 #include "io/number.hpp"
 #include "io/torch_random.hpp"
-#include "sim/typed_number.hpp"
 
 namespace sfpusim {
 namespace {

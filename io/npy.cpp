@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
 namespace sfpusim {
 namespace {

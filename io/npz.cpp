@@ -17,7 +17,7 @@ namespace {
 using Archive = std::unique_ptr<zip_t, decltype(&zip_discard)>;
 using Entry = std::unique_ptr<zip_file_t, decltype(&zip_fclose)>;
 
-[[noreturn]] void damaged(std::string_view reason) {
+[[noreturn]] void damaged_archive(std::string_view reason) {
   fail(ErrorKind::input, "the zip archive is damaged or cut short ({})", reason);
 }
 
@@ -30,7 +30,7 @@ Archive open_archive(std::string_view bytes) {
   zip_error_fini(&error);
   if (!archive) {
     zip_source_free(source);
-    damaged(reason);
+    damaged_archive(reason);
   }
   return archive;
 }
@@ -40,7 +40,7 @@ void read_until(zip_file_t* entry, std::string& bytes, size_t size) {
   std::array<char, 1 << 16> block;
   while (bytes.size() < size) {
     const zip_int64_t count = zip_fread(entry, block.data(), std::min(block.size(), size - bytes.size()));
-    if (count < 0) damaged(zip_file_strerror(entry));
+    if (count < 0) damaged_archive(zip_file_strerror(entry));
     if (count == 0) return;
     bytes.append(block.data(), count);
   }
@@ -49,7 +49,7 @@ void read_until(zip_file_t* entry, std::string& bytes, size_t size) {
 Array read_entry(zip_t* archive, zip_uint64_t index) {
   zip_stat_t status;
   const Entry entry(zip_fopen_index(archive, index, 0), zip_fclose);
-  if (!entry || zip_stat_index(archive, index, 0, &status) != 0) damaged(zip_strerror(archive));
+  if (!entry || zip_stat_index(archive, index, 0, &status) != 0) damaged_archive(zip_strerror(archive));
 
   constexpr size_t longest_header = size_t{1} << 17;
   std::string bytes;

@@ -5,8 +5,8 @@
 #include <cmath>
 #include <limits>
 
-#include "arch/error.hpp"
-#include "arch/names.hpp"
+#include "base/error.hpp"
+#include "base/names.hpp"
 
 namespace sfpusim {
 namespace {

@@ -6,7 +6,7 @@
 #include <string_view>
 
 #include "arch/format.hpp"
-#include "sim/array.hpp"
+#include "sim/tensor/array.hpp"
 
 namespace sfpusim {
 

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <vector>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "io/archives.hpp"
 #include "io/binary.hpp"
 #include "io/errors.hpp"

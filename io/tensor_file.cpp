@@ -6,13 +6,13 @@
 #include <cerrno>
 #include <vector>
 
+#include "base/files.hpp"
 #include "io/archives.hpp"
 #include "io/errors.hpp"
 #include "io/generate.hpp"
 #include "io/npy.hpp"
 #include "io/text/printed.hpp"
 #include "io/text/table.hpp"
-#include "sim/files.hpp"
 
 namespace sfpusim {
 namespace {

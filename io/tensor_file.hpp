@@ -7,7 +7,7 @@
 #include <utility>
 
 #include "arch/format.hpp"
-#include "sim/array.hpp"
+#include "sim/tensor/array.hpp"
 
 namespace sfpusim {
 

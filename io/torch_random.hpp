@@ -5,7 +5,7 @@
 #include <optional>
 #include <random>
 
-#include "sim/array.hpp"
+#include "sim/tensor/array.hpp"
 
 namespace sfpusim {
 

@@ -8,6 +8,7 @@ find_package(nanobind CONFIG REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS native/*.cpp)
 nanobind_add_module(_native NB_SUPPRESS_WARNINGS ${sources})
 target_link_libraries(_native PRIVATE sfpusim_cli)
+sfpusim_unity(_native)
 
 if(SKBUILD)
   install(TARGETS _native LIBRARY DESTINATION sfpusim)

@@ -6,10 +6,10 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "arch/names.hpp"
+#include "base/expression.hpp"
+#include "base/names.hpp"
 #include "report/text.hpp"
-#include "sim/expression.hpp"
-#include "verify/sweep.hpp"
+#include "verify/sweep/sweep.hpp"
 
 namespace sfpusim {
 namespace {
@@ -46,7 +46,7 @@ std::string percentage(double share) {
   if (std::isnan(share)) return "-";
   if (share > 0 && share < 1e-4) return "<0.01%";
   if (share < 1 && share > 1 - 1e-4) return ">99.99%";
-  return short_number(std::round(share * 1e4) / 100) + "%";
+  return percent(std::round(share * 1e4) / 1e4, at_most_decimals(2));
 }
 
 std::string pcc_text(double pcc) {

@@ -4,7 +4,7 @@
 #include <set>
 
 #include "arch/isa.hpp"
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "report/diagnostic_lines.hpp"
 #include "report/listing.hpp"
 #include "report/run_report.hpp"

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "verify/cycles.hpp"
+#include "inspect/cycles.hpp"
 #include "verify/json.hpp"
 
 namespace sfpusim {

@@ -4,7 +4,7 @@
 #include <cctype>
 #include <map>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 
 namespace sfpusim {
 namespace {

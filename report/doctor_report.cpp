@@ -4,7 +4,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "arch/version.hpp"
+#include "base/version.hpp"
 #include "report/text.hpp"
 
 namespace sfpusim {

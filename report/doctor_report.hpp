@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "verify/doctor.hpp"
+#include "inspect/doctor.hpp"
 #include "verify/json.hpp"
 
 namespace sfpusim {

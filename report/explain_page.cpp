@@ -48,7 +48,7 @@ Html remedy_table(const Explanation& explanation) {
 
 }  // namespace
 
-std::string explain_html(const Prepared& prepared, const Explanation& explanation, const Host& host) {
+std::string explain_html(const Prepared& prepared, const Explanation& explanation, const Threads& host) {
   const Result& result = explanation.result;
   const ErrorProfile profile = error_profile(prepared, result, host);
   const std::vector<Run> runs{{"simulated", explanation, profile}};

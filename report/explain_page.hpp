@@ -3,11 +3,11 @@
 
 #include <string>
 
-#include "verify/explain.hpp"
+#include "verify/explain/explain.hpp"
 
 namespace sfpusim {
 
 /// `explanation` is that of `prepared`, whose inputs and golden the charts need.
-std::string explain_html(const Prepared& prepared, const Explanation& explanation, const Host& host = {});
+std::string explain_html(const Prepared& prepared, const Explanation& explanation, const Threads& host = {});
 
 }  // namespace sfpusim

@@ -5,7 +5,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "report/run_report.hpp"
 #include "report/text.hpp"
 #include "verify/explain/figures.hpp"
@@ -34,7 +34,7 @@ std::string causes_text(const Explanation& explanation) {
       slight.push_back(kind);
     }
   }
-  if (!minor.empty()) text += hanging("  Also: ", ladder::listed(minor, most_shown) + ".", 8);
+  if (!minor.empty()) text += hanging("  Also: ", explainer::listed(minor, most_shown) + ".", 8);
   if (!slight.empty()) text += hanging("  Under 1% each: ", join(slight) + ".", 17);
   if (!explanation.measure_reason.empty()) text += hanging("", explanation.measure_reason, 2);
   return text;
@@ -43,7 +43,8 @@ std::string causes_text(const Explanation& explanation) {
 std::vector<std::string> remedy_row(const Remedy& remedy, bool show_nonfinite) {
   const Metrics& metrics = remedy.metrics;
   std::vector<std::string> row{remedy.change, metrics.pcc_degenerate ? "-" : fmt::format("{:.6f}", metrics.pcc),
-                               ladder::figure(metrics.mean_relative_error, 2), ladder::figure(metrics.max_ulp, 3)};
+                               explainer::figure(metrics.mean_relative_error, 2),
+                               explainer::figure(metrics.max_ulp, 3)};
   if (show_nonfinite) row.push_back(with_commas(metrics.nonfinite_mismatches));
   row.push_back(remedy.cycles_per_tile ? with_commas(std::llround(*remedy.cycles_per_tile)) : "-");
   row.emplace_back(remedy.passed ? "pass" : "fail");
@@ -101,7 +102,7 @@ std::string device_text(const DeviceComparison& device) {
   std::string text = "\nThe card\n" + hanging("", device.message, 2);
   if (device.matches || !device.verdict.metrics) return text;
   return text + fmt::format("  Against the golden the card has PCC {:.6f} and {} ULP at most, and {}.\n",
-                            device.verdict.metrics->pcc, ladder::figure(device.verdict.metrics->max_ulp, 3),
+                            device.verdict.metrics->pcc, explainer::figure(device.verdict.metrics->max_ulp, 3),
                             device.verdict.passed ? "passes" : "fails");
 }
 
@@ -110,7 +111,7 @@ std::string device_text(const DeviceComparison& device) {
 std::string share_text(double share) {
   if (share > 0.99 && share < 0.999999) return "over 99%";
   if (std::abs(share) < least_named) return "under 1%";
-  return fmt::format("{:.0f}%", share * 100);
+  return percent(share, decimals(0));
 }
 
 std::string remedy_advice(const Explanation& explanation) {

@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "verify/explain.hpp"
+#include "verify/explain/explain.hpp"
 #include "verify/json.hpp"
 
 namespace sfpusim {

@@ -17,12 +17,12 @@ using Rows = std::vector<std::vector<std::string>>;
 std::string bits_text(uint32_t word) { return fmt::format("0x{:08x}", word); }
 
 /// Ten digits hold any 32-bit integer, and nine any float32.
-std::string value_text(double value) { return ladder::figure(value, value == std::trunc(value) ? 10 : 9); }
+std::string value_text(double value) { return explainer::figure(value, value == std::trunc(value) ? 10 : 9); }
 
 std::string error_text(double exact, const DeviceElement& element) {
   if (nonfinite_mismatch(exact, element.value, element.dtype)) return "non-finite mismatch";
   if (!std::isfinite(exact) || !std::isfinite(element.value) || exact == element.value) return {};
-  return ladder::figure(ulp_error(exact, element.value, element.dtype), 3) + " ULP off";
+  return explainer::figure(ulp_error(exact, element.value, element.dtype), 3) + " ULP off";
 }
 
 std::string source_text(const Observation& observation) {

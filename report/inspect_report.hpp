@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "verify/inspect.hpp"
+#include "inspect/inspect.hpp"
 #include "verify/json.hpp"
 
 namespace sfpusim {

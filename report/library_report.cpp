@@ -2,7 +2,7 @@
 
 #include <nlohmann/json.hpp>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "report/text.hpp"
 
 namespace sfpusim {

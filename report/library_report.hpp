@@ -3,7 +3,7 @@
 
 #include <string>
 
-#include "verify/describe.hpp"
+#include "inspect/describe.hpp"
 #include "verify/json.hpp"
 
 namespace sfpusim {

@@ -6,7 +6,7 @@
 #include <tuple>
 
 #include "arch/isa.hpp"
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "report/text.hpp"
 
 namespace sfpusim {

@@ -4,7 +4,7 @@
 #include <string>
 #include <string_view>
 
-#include "verify/cycles.hpp"
+#include "inspect/cycles.hpp"
 
 namespace sfpusim {
 

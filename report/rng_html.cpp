@@ -41,7 +41,7 @@ std::vector<Bar> bars_of(const RngResult& result) {
 
 Html histogram(const RngResult& result) {
   using Mark = html::Series::Mark;
-  const bool mask = result.law == Law::Kind::mask;
+  const bool mask = result.law == Distribution::Kind::mask;
   html::Series drawn{mask ? "not 0" : "drawn", Mark::bars, 0};
   html::Series expected{"expected", Mark::bars, 1};
   std::vector<std::string> labels;

@@ -4,7 +4,7 @@
 #include <nlohmann/json.hpp>
 #include <set>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "report/run_report.hpp"
 #include "report/text.hpp"
 
@@ -39,13 +39,12 @@ std::string causes_text(const RngResult& result) {
 
 std::string counts_text(const RngResult& result) {
   if (result.samples == 0 || result.counts.empty() || result.counts.size() > most_printed_values) return {};
-  const auto percent = [&](double count) {
-    return fmt::format("{:.2f}%", 100 * count / static_cast<double>(result.samples));
-  };
+  const auto share_of = [&](double count) { return percent(count / static_cast<double>(result.samples), decimals(2)); };
   std::vector<std::vector<std::string>> rows{{"Value", "Count", "Share", "Expected"}};
   for (const ValueCount& entry : result.counts) {
     rows.push_back({sample_text(entry.value, result), with_commas(entry.count),
-                    percent(static_cast<double>(entry.count)), entry.expected > 0 ? percent(entry.expected) : "none"});
+                    share_of(static_cast<double>(entry.count)),
+                    entry.expected > 0 ? share_of(entry.expected) : "none"});
   }
   return table_text(rows, "rrrr") + "\n";
 }
@@ -68,7 +67,7 @@ void add_tests(const RngResult& result, Json& json) {
 }  // namespace
 
 std::string law_text(const RngResult& result) {
-  if (result.law == Law::Kind::mask) return "Each element kept or zero, at random";
+  if (result.law == Distribution::Kind::mask) return "Each element kept or zero, at random";
   return fmt::format("Uniform on [{}, {})", sample_text(result.low, result), sample_text(result.high, result));
 }
 
@@ -94,7 +93,7 @@ std::string rng_text(const RngResult& result) {
 
 Json rng_json(const RngResult& result) {
   const Json run = run_json(result.run);
-  const bool uniform = result.law == Law::Kind::uniform;
+  const bool uniform = result.law == Distribution::Kind::uniform;
   Json json;
   for (const char* key : {"op", "arch", "release", "standing", "dtype", "output_dtype", "shape"})
     json[key] = run.at(key);

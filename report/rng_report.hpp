@@ -4,7 +4,7 @@
 #include <string>
 
 #include "verify/json.hpp"
-#include "verify/rng.hpp"
+#include "verify/rng/rng.hpp"
 
 namespace sfpusim {
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "report/diagnostic_lines.hpp"
 #include "report/text.hpp"
 

@@ -14,17 +14,6 @@ size_t width_of(std::string_view text) {
 
 }  // namespace
 
-std::string with_commas(size_t count) {
-  std::string text = std::to_string(count);
-  for (size_t end = text.size(); end > 3; end -= 3) text.insert(end - 3, ",");
-  return text;
-}
-
-std::string counted(size_t count, std::string_view noun) {
-  const bool hisses = noun.ends_with("ch") || noun.ends_with('s');
-  return fmt::format("{} {}{}", with_commas(count), noun, count == 1 ? "" : (hisses ? "es" : "s"));
-}
-
 std::string duration_text(double seconds) {
   if (seconds < 999.5e-6) return fmt::format("{:.3g} us", seconds * 1e6);
   if (seconds < 0.9995) return fmt::format("{:.3g} ms", seconds * 1e3);

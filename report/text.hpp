@@ -6,15 +6,11 @@
 #include <string_view>
 #include <vector>
 
+#include "base/wording.hpp"
+
 namespace sfpusim {
 
 inline constexpr size_t page_width = 120;
-
-/// "691,200"
-std::string with_commas(size_t count);
-
-/// "1 tile", "1,024 tiles", "2 launches"
-std::string counted(size_t count, std::string_view noun);
 
 /// "3.2 us", "1.5 ms"
 std::string duration_text(double seconds);

@@ -14,7 +14,8 @@ std::string tosa_text(const tosa::FileVerdict& verdict) {
   std::string text = fmt::format("{}: {}, {}, {}\n", verdict.tensor, verdict.data_type,
                                  counted(element_count(outcome.shape), "element"), outcome.rule);
   const bool measured = outcome.bound_used > 0 && std::isfinite(outcome.bound_used);
-  const std::string used = measured ? fmt::format(" ({:.4g}% of the bound)", 100 * outcome.bound_used) : "";
+  const std::string used =
+      measured ? fmt::format(" ({} of the bound)", percent(outcome.bound_used, significant(4))) : "";
   if (outcome.passed) {
     text += fmt::format("PASS{}\n", used);
   } else if (outcome.failures.empty()) {

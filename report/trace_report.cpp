@@ -5,7 +5,7 @@
 #include <map>
 #include <nlohmann/json.hpp>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "report/html/page.hpp"
 #include "report/run_report.hpp"
 #include "report/text.hpp"

@@ -5,7 +5,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "io/generate.hpp"
 #include "verify/json.hpp"
 #include "verify/run.hpp"

@@ -5,9 +5,9 @@
 #include <exception>
 #include <filesystem>
 
-#include "arch/error.hpp"
-#include "sim/digest.hpp"
-#include "verify/sweep.hpp"
+#include "base/digest.hpp"
+#include "base/error.hpp"
+#include "verify/sweep/sweep.hpp"
 
 namespace sfpusim {
 namespace {
@@ -23,7 +23,7 @@ std::string digest_of(const Array& array) {
   return to_string(array.shape()) + digest(std::as_bytes(array.doubles())) + digest(std::as_bytes(array.words()));
 }
 
-Trail trail_of(const Prepared& prepared, const Host& host) {
+Trail trail_of(const Prepared& prepared, const Threads& host) {
   Trail trail;
   const auto note = [&](std::string site, const Tensor& tensor) {
     trail.sites.push_back(std::move(site));
@@ -93,7 +93,7 @@ std::vector<SweepPoint> specials_if_any(Case c) {
   }
 }
 
-Trail fill_row(CompareRow& row, const Prepared& prepared, const Host& host) {
+Trail fill_row(CompareRow& row, const Prepared& prepared, const Threads& host) {
   row.explanation = explain(prepared, {.remedies = false}, host);
   row.profile = error_profile(prepared, row.explanation.result, host);
   row.specials = specials_if_any(prepared.resolved);
@@ -101,7 +101,7 @@ Trail fill_row(CompareRow& row, const Prepared& prepared, const Host& host) {
 }
 
 /// Runs the rows of one op. `done` is called after each.
-void fill_rows(std::span<CompareRow> rows, std::span<Trail> trails, const Host& host,
+void fill_rows(std::span<CompareRow> rows, std::span<Trail> trails, const Threads& host,
                const std::function<void()>& done) {
   std::optional<Prepared> drawn;
   std::exception_ptr fault;
@@ -147,7 +147,7 @@ void find_parting(ComparePair& pair, const Trail& a, const Trail& b) {
 }
 
 std::vector<ComparePair> pairs_of(const std::vector<CompareRow>& rows, const std::vector<Trail>& trails,
-                                  const Host& host) {
+                                  const Threads& host) {
   const auto output = [&](size_t row) -> const Array& { return rows[row].explanation.result.output; };
   std::vector<ComparePair> pairs;
   for (size_t a = 0; a < rows.size(); ++a) {
@@ -167,10 +167,10 @@ std::vector<ComparePair> pairs_of(const std::vector<CompareRow>& rows, const std
 
 }  // namespace
 
-Comparison compare(const Case& base, const CompareAxes& axes, const Host& host) {
+Comparison compare(const Case& base, const CompareAxes& axes, const Threads& host) {
   std::vector<CompareRow> rows = combinations(base, axes);
   std::vector<Trail> trails(rows.size());
-  const Host quiet{host.threads, host.cancelled};
+  const Threads quiet{host.count, host.cancelled};
   size_t finished = 0;
   const auto done = [&] {
     if (host.progress) host.progress(static_cast<double>(++finished) / static_cast<double>(rows.size()));

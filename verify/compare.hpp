@@ -4,7 +4,7 @@
 #include <string>
 #include <vector>
 
-#include "verify/explain.hpp"
+#include "verify/explain/explain.hpp"
 #include "verify/profile.hpp"
 
 namespace sfpusim {
@@ -45,6 +45,6 @@ struct Comparison {
 
 /// A combination that cannot run is a row that says so. It is an error only if the op itself is at fault: if none of
 /// its combinations runs, and not merely for want of support.
-Comparison compare(const Case& base, const CompareAxes& axes, const Host& host = {});
+Comparison compare(const Case& base, const CompareAxes& axes, const Threads& host = {});
 
 }  // namespace sfpusim

@@ -5,7 +5,7 @@
 #include <limits>
 #include <nlohmann/json.hpp>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
 namespace sfpusim {
 

@@ -1,8 +1,8 @@
 // Holding a result against its golden and its checks.
 #include <algorithm>
 
-#include "arch/error.hpp"
-#include "kernels/resolve/sources.hpp"
+#include "base/error.hpp"
+#include "kernels/language/resolve/sources.hpp"
 #include "verify/run.hpp"
 #include "verify/tosa_check.hpp"
 
@@ -34,9 +34,7 @@ void add_pcc_warnings(const Metrics& metrics, Verdict& verdict) {
   }
 }
 
-bool names_sfpi_file(const std::string& name) {
-  return resolution::kind_by_extension(name) == resolution::FileKind::sfpi;
-}
+bool names_sfpi_file(const std::string& name) { return language::kind_by_extension(name) == language::FileKind::sfpi; }
 
 /// Options and files that were probably meant otherwise. These hold with or without a golden.
 void add_usage_warnings(const Prepared& prepared, Verdict& verdict) {
@@ -62,7 +60,7 @@ void add_usage_warnings(const Prepared& prepared, Verdict& verdict) {
 
 }  // namespace
 
-Verdict judge(const Prepared& prepared, const Array& output, const Host& host) {
+Verdict judge(const Prepared& prepared, const Array& output, const Threads& host) {
   const Checks& checks = prepared.resolved.checks;
   const bool chosen = checks.pcc || checks.max_ulp || checks.tosa;
   Verdict verdict;

@@ -6,12 +6,12 @@
 #include <limits>
 #include <vector>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
 namespace sfpusim {
 namespace {
 
-constexpr size_t block_size = 1024;
+constexpr size_t piece_size = 1024;
 constexpr double smallest_normal = 0x1p-126;
 
 double flushed(double value) { return std::abs(value) < smallest_normal ? 0 : value; }
@@ -68,8 +68,8 @@ void MetricsAccumulator::add_block(std::span<const double> golden, std::span<con
   MetricsAccumulator block(dtype_);
   block.metrics_.elements = count;
   block.metrics_.max_ulp = metrics_.max_ulp;
-  std::array<double, block_size> g;
-  std::array<double, block_size> v;
+  std::array<double, piece_size> g;
+  std::array<double, piece_size> v;
   for (size_t i = 0; i < count; ++i) {
     block.compare(golden[i], values[i], i);
     g[i] = in_fp32_range(golden[i]);
@@ -78,7 +78,7 @@ void MetricsAccumulator::add_block(std::span<const double> golden, std::span<con
     block.metrics_.max_atol = larger(block.metrics_.max_atol, error);
     block.metrics_.max_rtol = larger(block.metrics_.max_rtol, error / std::abs(v[i]));
   }
-  const auto zero_nonfinite = [count](std::array<double, block_size>& data) {
+  const auto zero_nonfinite = [count](std::array<double, piece_size>& data) {
     Side side{.low = std::numeric_limits<double>::max(), .high = std::numeric_limits<double>::lowest()};
     for (size_t i = 0; i < count; ++i) {
       side.nans += std::isnan(data[i]) ? 1 : 0;
@@ -107,8 +107,8 @@ void MetricsAccumulator::add_block(std::span<const double> golden, std::span<con
 }
 
 void MetricsAccumulator::add(std::span<const double> golden, std::span<const double> values) {
-  for (size_t first = 0; first < golden.size(); first += block_size) {
-    const size_t count = std::min(block_size, golden.size() - first);
+  for (size_t first = 0; first < golden.size(); first += piece_size) {
+    const size_t count = std::min(piece_size, golden.size() - first);
     add_block(golden.subspan(first, count), values.subspan(first, count));
   }
 }
@@ -161,24 +161,24 @@ Metrics MetricsAccumulator::finish() const {
   return result;
 }
 
-Metrics measure(const Array& golden, const Array& values, DType dtype, const Host& host) {
+Metrics measure(const Array& golden, const Array& values, DType dtype, const Threads& host) {
   if (golden.size() != values.size()) {
     fail(ErrorKind::input, "the golden has shape {}, but the result has shape {}", to_string(golden.shape()),
          to_string(values.shape()));
   }
-  constexpr size_t piece = 64 * block_size;
-  std::vector<MetricsAccumulator> pieces((golden.size() + piece - 1) / piece, MetricsAccumulator(dtype));
-  parallel_blocks(golden.size(), piece, host, [&](size_t start, size_t length) {
-    std::array<double, block_size> g;
-    std::array<double, block_size> v;
+  constexpr size_t share = 64 * piece_size;
+  std::vector<MetricsAccumulator> pieces((golden.size() + share - 1) / share, MetricsAccumulator(dtype));
+  parallel_blocks(golden.size(), share, host, [&](size_t start, size_t length) {
+    std::array<double, piece_size> g;
+    std::array<double, piece_size> v;
     MetricsAccumulator sums(dtype);
-    for (size_t first = start; first < start + length; first += block_size) {
-      const size_t count = std::min(block_size, start + length - first);
+    for (size_t first = start; first < start + length; first += piece_size) {
+      const size_t count = std::min(piece_size, start + length - first);
       golden.read(first, {g.data(), count});
       values.read(first, {v.data(), count});
       sums.add({g.data(), count}, {v.data(), count});
     }
-    pieces[start / piece] = sums;
+    pieces[start / share] = sums;
   });
   MetricsAccumulator total(dtype);
   for (const MetricsAccumulator& sums : pieces) total.merge(sums);

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "arch/format.hpp"
-#include "sim/array.hpp"
-#include "sim/host.hpp"
+#include "base/threads.hpp"
+#include "sim/tensor/array.hpp"
 
 namespace sfpusim {
 
@@ -64,6 +64,6 @@ class MetricsAccumulator {
 };
 
 /// The result does not depend on the number of threads.
-Metrics measure(const Array& golden, const Array& values, DType dtype, const Host& host = {});
+Metrics measure(const Array& golden, const Array& values, DType dtype, const Threads& host = {});
 
 }  // namespace sfpusim

@@ -2,11 +2,11 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "arch/names.hpp"
+#include "arch/literal.hpp"
+#include "base/names.hpp"
 #include "io/generate.hpp"
 #include "io/tensor_file.hpp"
-#include "kernels/op_file.hpp"
-#include "sim/typed_number.hpp"
+#include "kernels/language/op_file.hpp"
 #include "verify/run.hpp"
 
 namespace sfpusim {
@@ -92,7 +92,7 @@ Op resolve(Case& c, const std::vector<Array>& inputs) {
   return resolve_op(c.op, c.settings, operands, {c.shape.value_or(Shape{}), dtype}, golden_expression(c));
 }
 
-std::optional<Array> make_golden(const Prepared& prepared, const Host& host) {
+std::optional<Array> make_golden(const Prepared& prepared, const Threads& host) {
   const Case& c = prepared.resolved;
   const TensorType& result = type_of(prepared.op.graph, prepared.op.graph.output);
   Array golden;
@@ -161,7 +161,7 @@ std::optional<Meaning> golden_meaning(const Case& c, const Op& op) {
   return parse_golden(text, signature_of(c), op.params);
 }
 
-Prepared prepare(const Case& c, const Host& host) {
+Prepared prepare(const Case& c, const Threads& host) {
   Prepared prepared{c};
   fill_default_inputs(prepared.resolved);
   prepared.inputs = load_inputs(prepared.resolved);

@@ -54,7 +54,7 @@ bool follows_first_operand(const Prepared& prepared, const Shape& shape) {
 
 }  // namespace
 
-ErrorProfile error_profile(const Prepared& prepared, const Result& result, const Host& host) {
+ErrorProfile error_profile(const Prepared& prepared, const Result& result, const Threads& host) {
   ErrorProfile profile;
   if (!prepared.golden) return profile;
   const Array output =

@@ -27,6 +27,6 @@ struct ErrorProfile {
 };
 
 /// Empty without a golden.
-ErrorProfile error_profile(const Prepared& prepared, const Result& result, const Host& host = {});
+ErrorProfile error_profile(const Prepared& prepared, const Result& result, const Threads& host = {});
 
 }  // namespace sfpusim

@@ -15,7 +15,7 @@ Array raw_bits(const Array& values, DType dtype) {
 
 }  // namespace
 
-RunOptions run_options(const Prepared& prepared, const Host& host) {
+RunOptions run_options(const Prepared& prepared, const Threads& host) {
   const bool flat = prepared.resolved.settings.raw || pointwise(prepared.op.graph);
   return {prepared.resolved.cores, flat ? Layout::flat : Layout::tiled, host};
 }
@@ -63,7 +63,7 @@ std::vector<Diagnostic> diagnostics(const Graph& graph) {
   return all;
 }
 
-Result run(const Prepared& prepared, const Host& host, const NodeObserver& observer) {
+Result run(const Prepared& prepared, const Threads& host, const NodeObserver& observer) {
   const Graph& graph = prepared.op.graph;
   const bool raw = prepared.resolved.settings.raw;
   const RunOptions options = run_options(prepared, host);
@@ -79,6 +79,6 @@ Result run(const Prepared& prepared, const Host& host, const NodeObserver& obser
   return result;
 }
 
-Result run(const Case& c, const Host& host) { return run(prepare(c, host), host); }
+Result run(const Case& c, const Threads& host) { return run(prepare(c, host), host); }
 
 }  // namespace sfpusim

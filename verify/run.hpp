@@ -23,7 +23,7 @@ inline constexpr int max_cores = 1 << 16;
 /// Whether Case::golden is the path of a file, not an expression.
 bool names_golden_file(const std::string& golden);
 
-Prepared prepare(const Case& c, const Host& host = {});
+Prepared prepare(const Case& c, const Threads& host = {});
 
 /// The same inputs and golden under other settings, for a remedy or a row of a comparison.
 /// `changed` is a copy of `base.resolved` with its settings, dtypes or cores altered.
@@ -39,7 +39,7 @@ OpSignature signature_of(const Case& c);
 Array from_raw_bits(const Array& array, DType dtype, const std::string& spec);
 
 /// Cores and layout. The layout is flat where that provably changes nothing.
-RunOptions run_options(const Prepared& prepared, const Host& host = {});
+RunOptions run_options(const Prepared& prepared, const Threads& host = {});
 
 std::vector<Tensor> upload_inputs(const Prepared& prepared, const RunOptions& options);
 
@@ -59,7 +59,7 @@ struct Verdict {
 };
 
 /// Holds any array of the result's shape against the case's golden and checks.
-Verdict judge(const Prepared& prepared, const Array& output, const Host& host = {});
+Verdict judge(const Prepared& prepared, const Array& output, const Threads& host = {});
 
 struct Cost {
   double cycles_per_tile = 0;  ///< Summed over the launches.
@@ -85,7 +85,7 @@ struct Result {
   std::vector<Diagnostic> diagnostics;
 };
 
-Result run(const Prepared& prepared, const Host& host = {}, const NodeObserver& observer = {});
-Result run(const Case& c, const Host& host = {});
+Result run(const Prepared& prepared, const Threads& host = {}, const NodeObserver& observer = {});
+Result run(const Case& c, const Threads& host = {});
 
 }  // namespace sfpusim

@@ -5,7 +5,8 @@
 #include <cmath>
 #include <map>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
+#include "base/wording.hpp"
 #include "verify/tosa/rules.hpp"
 
 namespace sfpusim {
@@ -49,7 +50,7 @@ bool ends_in_product(const Meaning& meaning) {
 bool is_leaf(const Meaning& meaning) { return meaning.operands.empty(); }
 
 /// TOSA judges an operator on the operands that it was given, so the rounding of inputs is not held against it.
-std::vector<Array> uploaded_inputs(const Prepared& prepared, const Host& host) {
+std::vector<Array> uploaded_inputs(const Prepared& prepared, const Threads& host) {
   std::vector<Array> inputs;
   for (const Tensor& tensor : upload_inputs(prepared, run_options(prepared, host))) {
     inputs.push_back(download(tensor, host));
@@ -62,7 +63,7 @@ Array shaped_like(const Array& values, const Array& output) {
   return values.size() == output.size() ? values.reshaped(output.shape()) : values.broadcast_to(output.shape());
 }
 
-OperatorRule product_rule(Meaning meaning, std::span<const Array> inputs, size_t results, const Host& host) {
+OperatorRule product_rule(Meaning meaning, std::span<const Array> inputs, size_t results, const Threads& host) {
   last_step(meaning) = Meaning(last_step(meaning).operands[0]);
   const bool plain = meaning.kind == Meaning::Kind::argument;
   const size_t factors = (plain ? inputs[meaning.argument].size() : evaluate(meaning, inputs, host).size());
@@ -92,11 +93,10 @@ Array bounds_for(const OperatorRule& rule, const Array& operand, const Array& ou
 }
 
 std::string usage_text(const tosa::Outcome& outcome) {
-  const double percent = 100 * outcome.bound_used;
-  const std::string used =
-      percent >= 100 && percent < 1e6 ? fmt::format("{:.0f}%", percent) : fmt::format("{:.3g}%", percent);
+  const std::string used = percent(outcome.bound_used, significant(3));
   if (outcome.passed) return fmt::format("{} of TOSA's bound: {}", used, outcome.rule);
-  return std::isfinite(percent) ? fmt::format("{} of TOSA's bound: {}", used, outcome.message) : outcome.message;
+  return std::isfinite(outcome.bound_used) ? fmt::format("{} of TOSA's bound: {}", used, outcome.message)
+                                           : outcome.message;
 }
 
 std::string sentence(std::string text) {
@@ -112,7 +112,7 @@ bool is_product(const Prepared& prepared) {
   return meaning && ends_in_product(*meaning);
 }
 
-void add_tosa_check(const Prepared& prepared, const Array& output, const Host& host, Verdict& verdict) {
+void add_tosa_check(const Prepared& prepared, const Array& output, const Threads& host, Verdict& verdict) {
   const std::optional<Meaning> golden = golden_meaning(prepared.resolved, prepared.op);
   const std::optional<Meaning>& meaning = golden ? golden : prepared.op.meaning;
   const DType dtype = type_of(prepared.op.graph, prepared.op.graph.output).dtype;

@@ -9,6 +9,6 @@ namespace sfpusim {
 bool is_product(const Prepared& prepared);
 
 /// Adds the check and its warnings. Refuses a golden for which TOSA has no rule.
-void add_tosa_check(const Prepared& prepared, const Array& output, const Host& host, Verdict& verdict);
+void add_tosa_check(const Prepared& prepared, const Array& output, const Threads& host, Verdict& verdict);
 
 }  // namespace sfpusim

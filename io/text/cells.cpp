@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 
 namespace sfpusim::text_input {
 namespace {

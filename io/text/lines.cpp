@@ -4,7 +4,7 @@
 #include <array>
 #include <utility>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 
 namespace sfpusim::text_input {
 namespace {

@@ -5,7 +5,7 @@
 #include <charconv>
 #include <vector>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "io/errors.hpp"
 #include "io/number.hpp"
 

@@ -5,7 +5,7 @@
 
 #include "arch/format.hpp"
 #include "io/text/source.hpp"
-#include "sim/array.hpp"
+#include "sim/tensor/array.hpp"
 
 namespace sfpusim::text_input {
 

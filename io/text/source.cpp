@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "sim/expression.hpp"
-#include "sim/files.hpp"
+#include "base/expression.hpp"
+#include "base/files.hpp"
 
 namespace sfpusim::text_input {
 namespace {

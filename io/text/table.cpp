@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <vector>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "io/errors.hpp"
 #include "io/text/cells.hpp"
 #include "io/text/layout.hpp"

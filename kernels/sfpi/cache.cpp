@@ -4,9 +4,9 @@
 #include <set>
 #include <utility>
 
-#include "arch/error.hpp"
-#include "sim/digest.hpp"
-#include "sim/files.hpp"
+#include "base/digest.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 
 namespace sfpusim::sfpi {
 namespace {

@@ -5,8 +5,8 @@
 #include <cstdlib>
 #include <cstring>
 
-#include "arch/error.hpp"
-#include "sim/files.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 
 namespace sfpusim::sfpi {
 namespace {

@@ -1,7 +1,7 @@
 // Arrays to and from NumPy, and .pt files through PyTorch.
 #include <nanobind/ndarray.h>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "io/tensor_file.hpp"
 #include "python/native/bridge.hpp"
 

@@ -3,18 +3,18 @@
 #include <chrono>
 #include <thread>
 
-#include "arch/error.hpp"
-#include "arch/version.hpp"
-#include "sim/simd.hpp"
+#include "base/error.hpp"
+#include "base/simd.hpp"
+#include "base/version.hpp"
 
 namespace sfpusim::python {
 
-void run_released(int threads, const std::function<void(const Host&)>& work) {
+void run_released(int threads, const std::function<void(const Threads&)>& work) {
   using Clock = std::chrono::steady_clock;
   // Taking the GIL can mean waiting for another Python thread, so it is done only now and then.
   constexpr std::chrono::milliseconds interval(50);
   std::optional<nb::python_error> interruption;
-  Host host{.threads = threads};
+  Threads host{.count = threads};
   host.cancelled = [&, caller = std::this_thread::get_id(), polled = Clock::now()]() mutable {
     if (std::this_thread::get_id() != caller) return false;
     if (!interruption && Clock::now() - polled >= interval) {

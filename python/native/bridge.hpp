@@ -23,13 +23,13 @@ struct Job {
   int threads = 0;
 };
 
-/// Runs `work` without the GIL. Its Host stops it when a signal handler raises, and that exception is passed on.
-void run_released(int threads, const std::function<void(const Host&)>& work);
+/// Runs `work` without the GIL. Its Threads stops it when a signal handler raises, and that exception is passed on.
+void run_released(int threads, const std::function<void(const Threads&)>& work);
 
 template <class Work>
 auto released(int threads, Work work) {
-  std::optional<decltype(work(Host{}))> result;
-  run_released(threads, [&](const Host& host) { result = work(host); });
+  std::optional<decltype(work(Threads{}))> result;
+  run_released(threads, [&](const Threads& host) { result = work(host); });
   return std::move(result).value();
 }
 

@@ -5,13 +5,13 @@
 
 #include "cli/app.hpp"
 #include "python/native/bridge.hpp"
-#include "report/compare_report.hpp"
+#include "report/compare/report.hpp"
 #include "report/explain_page.hpp"
 #include "report/explain_report.hpp"
 #include "report/html/page.hpp"
 #include "report/rng_report.hpp"
 #include "report/run_report.hpp"
-#include "report/sweep_report.hpp"
+#include "report/sweep/report.hpp"
 #include "report/tosa_report.hpp"
 #include "report/trace_report.hpp"
 
@@ -40,18 +40,18 @@ std::function<std::string()> later(std::shared_ptr<const Subject> subject, std::
 }
 
 nb::str render(const Report& report, const std::string& format) {
-  return to_str(released(0, [&](const Host&) { return report.formats.at(format)(); }));
+  return to_str(released(0, [&](const Threads&) { return report.formats.at(format)(); }));
 }
 
 Report run_job(const Job& job) {
-  return released(job.threads, [&](const Host& host) {
+  return released(job.threads, [&](const Threads& host) {
     const Result result = run(job.c, host);
     return report_of(run_text(result), run_json(result), result.output);
   });
 }
 
 Report explain_job(const Job& job, bool remedies, const std::string& device_file, const std::optional<Array>& device) {
-  return released(job.threads, [&](const Host& host) {
+  return released(job.threads, [&](const Threads& host) {
     const auto prepared = std::make_shared<const Prepared>(prepare(job.c, host));
     const auto found = std::make_shared<const Explanation>(explain(*prepared, {remedies, device_file, device}, host));
     Report report = report_of(explain_text(*found), explain_json(*found), found->result.output);
@@ -68,7 +68,7 @@ Report compare_job(const Job& job, const Names& ops, const Names& archs, const N
   for (const std::string& release : releases) axes.releases.push_back(parse_release(release));
   for (const std::string& dtype : dtypes) axes.dtypes.push_back(parse_dtype(dtype));
   for (const std::string& fidelity : fidelities) axes.fidelities.push_back(parse_fidelity(fidelity));
-  return released(job.threads, [&](const Host& host) {
+  return released(job.threads, [&](const Threads& host) {
     const auto table = std::make_shared<const Comparison>(compare(job.c, axes, host));
     Report report = report_of(compare_text(*table), compare_json(*table));
     report.formats = {{"html", later(table, compare_html)},
@@ -93,26 +93,26 @@ std::vector<SweepRange> sweep_ranges(const Ranges& ranges) {
 
 Report sweep_here(const Job& job, const Ranges& ranges) {
   return released(job.threads,
-                  [&](const Host& host) { return sweep_report(sweep(job.c, sweep_ranges(ranges), {}, host)); });
+                  [&](const Threads& host) { return sweep_report(sweep(job.c, sweep_ranges(ranges), {}, host)); });
 }
 
 std::string portable_sweep(const Job& job, const Ranges& ranges) {
-  return released(1, [&](const Host&) { return sweep_job(job.c, sweep_ranges(ranges)); });
+  return released(1, [&](const Threads&) { return sweep_job(job.c, sweep_ranges(ranges)); });
 }
 
 std::string sweep_part(const std::string& job, uint32_t index, uint32_t count, int threads) {
-  return released(threads, [&](const Host& host) { return part_text(run_sweep_job(job, {index, count}, host)); });
+  return released(threads, [&](const Threads& host) { return part_text(run_sweep_job(job, {index, count}, host)); });
 }
 
 Report merge(const Names& texts) {
   std::vector<PartFile> parts;
   for (const std::string& text : texts) parts.push_back({"shard " + std::to_string(parts.size()), text});
-  return released(1, [&](const Host&) { return sweep_report(merge_parts(parts)); });
+  return released(1, [&](const Threads&) { return sweep_report(merge_parts(parts)); });
 }
 
 Report verify(const std::string& config, const std::string& reference, const std::string& implementation,
               const std::string& bounds, const std::string& tensor) {
-  return released(1, [&](const Host&) {
+  return released(1, [&](const Threads&) {
     const tosa::FileVerdict verdict = tosa::verify_files({config, reference, implementation, bounds, tensor});
     return report_of(tosa_text(verdict), tosa_json(verdict));
   });
@@ -122,7 +122,7 @@ Report rng_job(const Job& job, std::optional<double> low, std::optional<double> 
                std::optional<double> false_alarm) {
   RngOptions options{low, high};
   options.false_alarm = false_alarm.value_or(options.false_alarm);
-  return released(job.threads, [&](const Host& host) {
+  return released(job.threads, [&](const Threads& host) {
     const auto result = std::make_shared<const RngResult>(test_rng(job.c, options, host));
     Report report = report_of(rng_text(*result), rng_json(*result), result->run.output);
     report.formats["html"] = later(result, rng_html);
@@ -133,7 +133,7 @@ Report rng_job(const Job& job, std::optional<double> low, std::optional<double> 
 Report record_job(const Job& job, const std::string& path, const std::vector<std::pair<std::string, double>>& limits) {
   trace::Budget budget;
   for (const auto& [name, limit] : limits) budget.set(name, limit);
-  return released(job.threads, [&](const Host& host) {
+  return released(job.threads, [&](const Threads& host) {
     const trace::Recording recording = trace::record(job.c, path, budget, host);
     return report_of(recording_text(recording), recording_json(recording), recording.result.output);
   });
@@ -143,7 +143,7 @@ Report replay(const Names& paths, bool update, const std::optional<Job>& instead
               int threads) {
   trace::ReplayOptions options{update, tt_metal};
   if (instead) options.instead = instead->c;
-  return released(threads, [&](const Host& host) {
+  return released(threads, [&](const Threads& host) {
     const std::vector<trace::Replay> replays = trace::replay(paths, options, host);
     Report report = report_of(replay_text(replays), replay_json(replays));
     report.formats["junit"] = [replays] { return replay_junit(replays); };

@@ -1,7 +1,7 @@
 // Cases, and the small services on which sfpusim.ttnn and sfpusim.testing are built.
 #include <nlohmann/json.hpp>
 
-#include "kernels/catalog.hpp"
+#include "kernels/language/catalog.hpp"
 #include "python/native/bridge.hpp"
 #include "verify/json.hpp"
 #include "verify/run.hpp"
@@ -20,14 +20,14 @@ void make_job(Job* place, const std::string& json, const std::vector<std::option
 }
 
 std::vector<Array> inputs(const Job& job) {
-  return released(job.threads, [&](const Host& host) { return prepare(job.c, host).inputs; });
+  return released(job.threads, [&](const Threads& host) { return prepare(job.c, host).inputs; });
 }
 
 /// The result's shape and dtype, and the stand-ins that it needs, from the inputs' shapes and dtypes alone.
 nb::tuple result_type(const Job& job) {
   std::vector<TensorType> operands;
   for (const Input& input : job.c.inputs) operands.push_back({input.shape.value(), input.dtype.value()});
-  const Op op = released(1, [&](const Host&) { return resolve_op(job.c.op, job.c.settings, operands); });
+  const Op op = released(1, [&](const Threads&) { return resolve_op(job.c.op, job.c.settings, operands); });
   std::vector<std::string> stand_ins;
   for (const NodeInfo& node : op.nodes) {
     if (node.role == NodeInfo::Role::stand_in) stand_ins.push_back(node.op);
@@ -38,7 +38,7 @@ nb::tuple result_type(const Job& job) {
 
 /// The result alone, with no golden.
 Array simulate(const Job& job) {
-  return released(job.threads, [&](const Host& host) {
+  return released(job.threads, [&](const Threads& host) {
     Case unchecked = job.c;
     unchecked.golden_data = Array({}, Doubles{0});
     const Prepared prepared = prepare(unchecked, host);
@@ -48,12 +48,13 @@ Array simulate(const Job& job) {
 }
 
 Array exact(const std::string& expression, const std::vector<std::string>& names, const std::vector<Array>& operands) {
-  return released(
-      0, [&](const Host& host) { return evaluate(parse_golden(expression, {.operands = names}, {}), operands, host); });
+  return released(0, [&](const Threads& host) {
+    return evaluate(parse_golden(expression, {.operands = names}, {}), operands, host);
+  });
 }
 
 Metrics metrics(const Array& golden, const Array& values, const std::string& dtype) {
-  return released(0, [&](const Host& host) { return measure(golden, values, parse_dtype(dtype), host); });
+  return released(0, [&](const Threads& host) { return measure(golden, values, parse_dtype(dtype), host); });
 }
 
 }  // namespace

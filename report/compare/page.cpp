@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <cmath>
 
+#include "report/compare/report.hpp"
 #include "report/compare/tables.hpp"
-#include "report/compare_report.hpp"
 #include "report/html/accuracy.hpp"
-#include "verify/sweep.hpp"
+#include "verify/sweep/sweep.hpp"
 
 namespace sfpusim {
 namespace {

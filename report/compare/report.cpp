@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
+#include "report/compare/report.hpp"
 #include "report/compare/tables.hpp"
-#include "report/compare_report.hpp"
 #include "report/explain_report.hpp"
 #include "report/text.hpp"
 

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <set>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "report/diagnostic_lines.hpp"
 #include "report/explain_report.hpp"
 #include "report/run_report.hpp"

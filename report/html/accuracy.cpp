@@ -6,7 +6,7 @@
 #include <cmath>
 #include <numeric>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "report/diagnostic_lines.hpp"
 #include "report/explain_report.hpp"
 #include "report/run_report.hpp"

@@ -3,7 +3,7 @@
 
 #include "report/accuracy.hpp"
 #include "report/html/chart.hpp"
-#include "verify/explain.hpp"
+#include "verify/explain/explain.hpp"
 #include "verify/profile.hpp"
 
 namespace sfpusim::html {

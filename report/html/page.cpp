@@ -4,7 +4,7 @@
 
 #include <algorithm>
 
-#include "arch/version.hpp"
+#include "base/version.hpp"
 
 namespace sfpusim::html {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 
 #include "report/html/accuracy.hpp"
+#include "report/sweep/report.hpp"
 #include "report/sweep/tables.hpp"
-#include "report/sweep_report.hpp"
 
 namespace sfpusim {
 namespace {

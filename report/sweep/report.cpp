@@ -4,8 +4,8 @@
 
 #include "report/diagnostic_lines.hpp"
 #include "report/run_report.hpp"
+#include "report/sweep/report.hpp"
 #include "report/sweep/tables.hpp"
-#include "report/sweep_report.hpp"
 #include "report/text.hpp"
 
 namespace sfpusim {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "report/run_report.hpp"
 #include "report/text.hpp"
 

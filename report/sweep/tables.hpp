@@ -2,7 +2,7 @@
 #pragma once
 
 #include "report/accuracy.hpp"
-#include "verify/sweep.hpp"
+#include "verify/sweep/sweep.hpp"
 
 namespace sfpusim {
 

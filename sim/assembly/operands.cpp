@@ -5,7 +5,7 @@
 #include <cmath>
 #include <map>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 
 namespace sfpusim::assembly {
 namespace {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cctype>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 
 namespace sfpusim::assembly {
 namespace {

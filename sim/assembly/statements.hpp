@@ -4,8 +4,8 @@
 #include <string>
 #include <vector>
 
-#include "sim/assembler.hpp"
-#include "sim/expression.hpp"
+#include "base/expression.hpp"
+#include "sim/assembly/assembler.hpp"
 
 namespace sfpusim::assembly {
 

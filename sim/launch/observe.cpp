@@ -21,11 +21,11 @@ class Watcher {
   }
 
  private:
-  [[nodiscard]] uint32_t word(Source source) const { return worker_.words(0, source)[position_]; }
+  [[nodiscard]] uint32_t word(FpuOperand source) const { return worker_.words(0, source)[position_]; }
 
-  uint32_t describe_operand(Source source, char src_register) {
+  uint32_t describe_operand(FpuOperand source, char src_register) {
     const Unpacking how = operand_unpacking(plan_.launch, source);
-    const std::string action = source.kind == Source::Kind::input ? "unpack" : fmt::format("MOVD2{}", src_register);
+    const std::string action = source.kind == FpuOperand::Kind::input ? "unpack" : fmt::format("MOVD2{}", src_register);
     log_.push_back(written(action, fmt::format("Src{}", src_register), unpack(word(source), how), how.dtype));
     return log_.back().word;
   }

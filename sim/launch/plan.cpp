@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
 namespace sfpusim {
 namespace {
@@ -13,7 +13,7 @@ bool uses_fpu(const LaunchStep& step) {
   return step.kind == StepKind::add || step.kind == StepKind::sub || step.kind == StepKind::mul;
 }
 
-std::vector<Source> sources(const LaunchStep& step) {
+std::vector<FpuOperand> sources(const LaunchStep& step) {
   if (step.kind == StepKind::sfpu) return {};
   return uses_fpu(step) ? std::vector{step.a, step.b} : std::vector{step.a};
 }
@@ -64,8 +64,8 @@ void require_valid(const Launch& launch) {
   require_chip_support(launch);
   for (const LaunchStep& step : launch.steps) {
     if (step.kind == StepKind::sfpu) require_program(launch, step.program);
-    for (const Source source : sources(step)) {
-      if (source.kind == Source::Kind::input) require_input(launch, step, source.index);
+    for (const FpuOperand source : sources(step)) {
+      if (source.kind == FpuOperand::Kind::input) require_input(launch, step, source.index);
     }
   }
   for (const auto& program : launch.after) require_program(launch, program);
@@ -76,8 +76,8 @@ int count_dst_tiles(const Launch& launch) {
   std::vector<int> tiles{launch.packed_tile};
   for (const LaunchStep& step : launch.steps) {
     tiles.push_back(step.dst);
-    for (const Source source : sources(step)) {
-      if (source.kind == Source::Kind::dst) tiles.push_back(source.index);
+    for (const FpuOperand source : sources(step)) {
+      if (source.kind == FpuOperand::Kind::dst) tiles.push_back(source.index);
     }
   }
   const int capacity = launch.fp32_dest ? 8 : 16;
@@ -107,7 +107,7 @@ TileAction action_for(const Launch& launch, const LaunchStep& step) {
   TileAction action{uses_fpu(step) ? TileAction::Kind::fpu : TileAction::Kind::copy, step.dst, step.a, step.b};
   if (step.kind == StepKind::sub) action.op = FpuOp::sub;
   if (step.kind == StepKind::mul) action.op = FpuOp::mul;
-  const bool via_src = step.kind == StepKind::copy_via_src || step.a.kind == Source::Kind::dst;
+  const bool via_src = step.kind == StepKind::copy_via_src || step.a.kind == FpuOperand::Kind::dst;
   action.unpacking = operand_unpacking(launch, step.a);
   action.unpacking.path =
       launch.raw ? UnpackPath::to_dest : copy_path(action.unpacking.dtype, launch.fp32_dest, via_src);
@@ -128,8 +128,8 @@ std::vector<std::vector<TileAction>> make_stages(const Launch& launch, int dst_t
       stages.emplace_back();
       continue;
     }
-    for (const Source source : sources(step)) {
-      if (source.kind == Source::Kind::dst) move(source.index, false);
+    for (const FpuOperand source : sources(step)) {
+      if (source.kind == FpuOperand::Kind::dst) move(source.index, false);
     }
     stages.back().push_back(action_for(launch, step));
     in_engine[step.dst] = false;
@@ -147,8 +147,8 @@ bool pack_changes_nothing(const Launch& launch) {
 std::vector<bool> inputs_read(const Launch& launch) {
   std::vector<bool> read(launch.inputs.size(), false);
   for (const LaunchStep& step : launch.steps) {
-    for (const Source source : sources(step)) {
-      if (source.kind == Source::Kind::input) read[source.index] = true;
+    for (const FpuOperand source : sources(step)) {
+      if (source.kind == FpuOperand::Kind::input) read[source.index] = true;
     }
   }
   return read;
@@ -156,9 +156,9 @@ std::vector<bool> inputs_read(const Launch& launch) {
 
 }  // namespace
 
-Unpacking operand_unpacking(const Launch& launch, Source source) {
+Unpacking operand_unpacking(const Launch& launch, FpuOperand source) {
   Unpacking how{DType::bfloat16, UnpackPath::src, launch.fp32_dest, launch.keep_denormals};
-  if (source.kind == Source::Kind::input) {
+  if (source.kind == FpuOperand::Kind::input) {
     how.dtype = launch.inputs[source.index];
   } else if (launch.fp32_dest) {
     // MOVD2A and MOVD2B cut a value to the format that SrcA is set up for, which is TF32 only for a float32 input.

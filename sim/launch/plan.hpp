@@ -5,8 +5,9 @@
 
 #include "arch/conversion.hpp"
 #include "arch/fpu.hpp"
-#include "sim/executable.hpp"
-#include "sim/schedule.hpp"
+#include "sim/launch/executable.hpp"
+#include "sim/launch/schedule.hpp"
+#include "sim/tensix/registers/dst_layout.hpp"
 
 namespace sfpusim {
 
@@ -16,8 +17,8 @@ struct TileAction {
 
   Kind kind = Kind::copy;
   int tile = 0;
-  Source a;
-  Source b;
+  FpuOperand a;
+  FpuOperand b;
   Unpacking unpacking;    ///< Of a copy.
   FpuOp op = FpuOp::add;  ///< Of the FPU.
 };
@@ -40,15 +41,6 @@ struct LaunchPlan {
 LaunchPlan plan_launch(Launch launch, const Experiment& experiment);
 
 /// How an operand of the FPU reaches SrcA or SrcB.
-Unpacking operand_unpacking(const Launch& launch, Source source);
-
-/// A 16-bit Dst is kept as bf16 words, though it holds their fields as sign, fraction, exponent. A uint16 is held as it
-/// is, so a kernel that reads it as a float, or the reverse, sees the fields exchanged.
-constexpr uint32_t uint16_to_dst(uint32_t value) {
-  return (value & 0x8000) << 16 | (value & 0xff) << 23 | (value & 0x7f00) << 8;
-}
-constexpr uint32_t dst_to_uint16(uint32_t word) {
-  return (word >> 16 & 0x8000) | (word >> 23 & 0xff) | (word >> 8 & 0x7f00);
-}
+Unpacking operand_unpacking(const Launch& launch, FpuOperand source);
 
 }  // namespace sfpusim

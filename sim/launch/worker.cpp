@@ -2,7 +2,9 @@
 
 #include <algorithm>
 
-#include "sim/datapath.hpp"
+#include "sim/tensix/fpu/elementwise.hpp"
+#include "sim/tensix/pack/convert.hpp"
+#include "sim/tensix/unpack/convert.hpp"
 
 namespace sfpusim {
 namespace {
@@ -83,8 +85,8 @@ void LaunchWorker::pack(size_t slot) {
   }
 }
 
-std::span<const uint32_t> LaunchWorker::words(size_t slot, Source source) const {
-  if (source.kind == Source::Kind::dst) return slots_[slot].dst[source.index];
+std::span<const uint32_t> LaunchWorker::words(size_t slot, FpuOperand source) const {
+  if (source.kind == FpuOperand::Kind::dst) return slots_[slot].dst[source.index];
   const Tensor& input = *inputs_[source.index];
   return std::span(input.words)
       .subspan(input.layout == Layout::repeated ? 0 : slots_[slot].tile * tile_size, tile_size);
@@ -95,7 +97,7 @@ std::span<uint32_t> LaunchWorker::storage(size_t slot, int tile) {
   return std::span(dst_).subspan((slot * plan_.workload.dst_tiles + tile) * tile_size, tile_size);
 }
 
-std::span<const uint32_t> LaunchWorker::fpu_operand(size_t slot, Source source, size_t src_register) {
+std::span<const uint32_t> LaunchWorker::fpu_operand(size_t slot, FpuOperand source, size_t src_register) {
   const Unpacking how = operand_unpacking(plan_.launch, source);
   if (how.dtype != DType::float32 || how.fp32_dest) return words(slot, source);
   const std::span<uint32_t> narrowed = std::span(src_).subspan(src_register * tile_size, tile_size);
@@ -108,7 +110,7 @@ std::span<const uint32_t> LaunchWorker::copy(size_t slot, const TileAction& acti
   const std::span<uint32_t> place = storage(slot, action.tile);
   if (action.unpacking.dtype == DType::uint16 && !plan_.launch.fp32_dest) {
     std::ranges::transform(from, place.begin(), [](uint32_t value) { return uint16_to_dst(value); });
-  } else if (action.unpacking.path == UnpackPath::to_dest && action.a.kind == Source::Kind::input) {
+  } else if (action.unpacking.path == UnpackPath::to_dest && action.a.kind == FpuOperand::Kind::input) {
     return from;
   } else {
     unpack_words(action.unpacking, from, place);

@@ -5,7 +5,7 @@
 #include <span>
 #include <vector>
 
-#include "sim/engine.hpp"
+#include "sim/launch/core_group.hpp"
 #include "sim/launch/plan.hpp"
 
 namespace sfpusim {
@@ -35,7 +35,7 @@ class LaunchWorker {
   CoreGroup& engine() { return *engine_; }
 
   /// The current tile of an input, or a Dst tile that is not in the engine.
-  [[nodiscard]] std::span<const uint32_t> words(size_t slot, Source source) const;
+  [[nodiscard]] std::span<const uint32_t> words(size_t slot, FpuOperand source) const;
 
  private:
   struct Slot {
@@ -47,7 +47,7 @@ class LaunchWorker {
 
   /// Where a Dst tile is written. The one that is packed is worked on in its final place.
   std::span<uint32_t> storage(size_t slot, int tile);
-  std::span<const uint32_t> fpu_operand(size_t slot, Source source, size_t src_register);
+  std::span<const uint32_t> fpu_operand(size_t slot, FpuOperand source, size_t src_register);
   std::span<const uint32_t> copy(size_t slot, const TileAction& action);
 
   const LaunchPlan& plan_;

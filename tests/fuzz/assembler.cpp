@@ -1,5 +1,5 @@
 // Whatever assembles must come back the same through the disassembler.
-#include "sim/assembler.hpp"
+#include "sim/assembly/assembler.hpp"
 
 #include <stdexcept>
 

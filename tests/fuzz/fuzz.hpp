@@ -5,7 +5,7 @@
 #include <string>
 
 #include "arch/chip.hpp"
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
 namespace sfpusim {
 

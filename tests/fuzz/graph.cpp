@@ -1,5 +1,5 @@
 // The .op parser and the resolver.
-#include "kernels/op.hpp"
+#include "kernels/language/op.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
 void sfpusim::try_input(const std::string& bytes) {

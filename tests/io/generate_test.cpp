@@ -5,7 +5,7 @@
 #include <numeric>
 #include <vector>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "tests/support/catch.hpp"
 
 namespace sfpusim {

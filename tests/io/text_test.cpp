@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "io/npy.hpp"
 #include "io/tensor_file.hpp"
 #include "tests/support/catch.hpp"

@@ -1,4 +1,4 @@
-#include "kernels/functions.hpp"
+#include "kernels/exact/functions.hpp"
 
 #include <boost/math/special_functions/bessel.hpp>
 #include <boost/math/special_functions/digamma.hpp>

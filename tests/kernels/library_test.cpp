@@ -1,8 +1,8 @@
 #include <array>
 
-#include "arch/error.hpp"
-#include "kernels/catalog.hpp"
-#include "kernels/op.hpp"
+#include "base/error.hpp"
+#include "kernels/language/catalog.hpp"
+#include "kernels/language/op.hpp"
 #include "tests/support/catch.hpp"
 
 namespace sfpusim {

@@ -1,9 +1,9 @@
-#include "sim/assembler.hpp"
+#include "sim/assembly/assembler.hpp"
 
 #include <random>
 
-#include "arch/error.hpp"
 #include "arch/isa.hpp"
+#include "base/error.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace sfpusim;

@@ -1,9 +1,11 @@
-#include "sim/datapath.hpp"
-
 #include <algorithm>
 #include <cmath>
 #include <random>
 
+#include "sim/tensix/fpu/elementwise.hpp"
+#include "sim/tensix/pack/convert.hpp"
+#include "sim/tensix/unpack/convert.hpp"
+#include "sim/tensor/host_convert.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace sfpusim;
@@ -26,7 +28,7 @@ WordList awkward_words(std::mt19937& random, size_t count, uint32_t kept = ~0U) 
   int centre = 0;
   int spread = 0;
   for (size_t i = 0; i < count; ++i) {
-    if (i % block_size == 0) {
+    if (i % bfp_block_size == 0) {
       centre = centres[random() % centres.size()];
       spread = 1 << (random() % 6);
     }
@@ -47,9 +49,9 @@ void check_each(const WordList& got, Scalar scalar) {
   CHECK(i == got.size());
 }
 
-BlockWords row_of(const WordList& words, size_t index) {
-  BlockWords row;
-  std::copy_n(&words[index - index % block_size], block_size, row.begin());
+BfpWords row_of(const WordList& words, size_t index) {
+  BfpWords row;
+  std::copy_n(&words[index - index % bfp_block_size], bfp_block_size, row.begin());
   return row;
 }
 
@@ -71,8 +73,8 @@ void check_fpu(std::mt19937& random, FpuOp op, const FpuSetup& setup) {
   check_each(accumulated, [&](size_t i) { return fpu(op, a[i], b[i], setup, held[i]); });
 }
 
-BlockWords through_host(DType dtype, std::initializer_list<float> values) {
-  BlockWords row{};
+BfpWords through_host(DType dtype, std::initializer_list<float> values) {
+  BfpWords row{};
   std::ranges::transform(values, row.begin(), bits_of);
   return decode_block(host_block(row, dtype), dtype);
 }
@@ -111,11 +113,10 @@ TEST_CASE("a NaN survives Grayskull's FPU and packer, and not Wormhole's") {
 
 TEST_CASE("the host's block floats drop bits in alignment, then round to nearest-even") {
   // Under an exponent set by 64, a bfloat8_b step is 1, and alignment drops what is below 2^-17.
-  const BlockWords eight =
-      through_host(DType::bfloat8_b, {64, 2.5, 3.5, 2.5F + 0x1p-18F, 2.5F + 0x1p-17F, 127.9, -0.4});
-  CHECK(eight == BlockWords{bits_of(64), bits_of(2), bits_of(4), bits_of(2), bits_of(3), bits_of(127), 0});
-  const BlockWords four = through_host(DType::bfloat4_b, {4, 2.5, 3.5, 7.9, -1.6});
-  CHECK(four == BlockWords{bits_of(4), bits_of(2), bits_of(4), bits_of(7), bits_of(-2)});
+  const BfpWords eight = through_host(DType::bfloat8_b, {64, 2.5, 3.5, 2.5F + 0x1p-18F, 2.5F + 0x1p-17F, 127.9, -0.4});
+  CHECK(eight == BfpWords{bits_of(64), bits_of(2), bits_of(4), bits_of(2), bits_of(3), bits_of(127), 0});
+  const BfpWords four = through_host(DType::bfloat4_b, {4, 2.5, 3.5, 7.9, -1.6});
+  CHECK(four == BfpWords{bits_of(4), bits_of(2), bits_of(4), bits_of(7), bits_of(-2)});
 }
 
 TEST_CASE("the vector FPU is the scalar one", "[datapath]") {
@@ -173,7 +174,7 @@ TEST_CASE("the vector packer is the scalar one", "[datapath]") {
         const WordList in = awkward_words(random, 2048, how.fp32_dest ? ~0U : bf16_mask);
         WordList out(in.size());
         pack_words(how, in, out);
-        check_each(out, [&](size_t i) { return pack(row_of(in, i), how)[i % block_size]; });
+        check_each(out, [&](size_t i) { return pack(row_of(in, i), how)[i % bfp_block_size]; });
       }
     }
   }
@@ -187,6 +188,7 @@ TEST_CASE("the host's vector conversions are the scalar ones", "[datapath]") {
   check_each(out, [&](size_t i) { return round_to_bf16(in[i]); });
   for (const DType dtype : {DType::bfloat8_b, DType::bfloat4_b}) {
     host_convert_words(dtype, in, out);
-    check_each(out, [&](size_t i) { return decode_block(host_block(row_of(in, i), dtype), dtype)[i % block_size]; });
+    check_each(out,
+               [&](size_t i) { return decode_block(host_block(row_of(in, i), dtype), dtype)[i % bfp_block_size]; });
   }
 }

@@ -2,9 +2,9 @@
 // functional models in Tenstorrent's ISA documentation, and for Grayskull from the vendor's own tests.
 #include <fmt/core.h>
 
-#include "sim/assembler.hpp"
-#include "sim/engine.hpp"
-#include "sim/executable.hpp"
+#include "sim/assembly/assembler.hpp"
+#include "sim/launch/core_group.hpp"
+#include "sim/launch/executable.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace sfpusim;

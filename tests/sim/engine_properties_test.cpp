@@ -6,8 +6,8 @@
 
 #include "arch/isa.hpp"
 #include "arch/mad.hpp"
-#include "sim/assembler.hpp"
-#include "sim/engine.hpp"
+#include "sim/assembly/assembler.hpp"
+#include "sim/launch/core_group.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace sfpusim;
@@ -241,7 +241,7 @@ TEST_CASE("SFPMAD takes no short cut just outside the cases where one is right",
   // The results are ttsim's. Half of 00ffffff is 2^-150 short of 2^-126, to which an IEEE multiply rounds it.
   const std::array<Edge, 4> edges{{
       {"a carry of two places", {bf16, bf16, {}}, {0xb4ff'0000, 0xc0ff'0000, 0x34e1'c369}, 0x368d'1cb6, 0x368d'1cb7},
-      {"a product that underflows", {{{}, {}, zero}}, {bits_of(0.5F), 0x00ff'ffff, 0}, 0, smallest_normal},
+      {"a product that underflows", {{{}, {}, zero}}, {bits_of(0.5F), 0x00ff'ffff, 0}, 0, smallest_normal_bits},
       {"an underflow that cancels", {power_of_two, {}, {}}, {bits_of(0.5F), 0x00ff'ffff, 0x8080'0000}, 0, sign_mask},
       {"a denormal made by a mask", {no_exponent, {}, zero}, {bits_of(1.5F), bits_of(0x1p126F), 0}, 0, 0},
   }};

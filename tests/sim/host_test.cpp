@@ -1,15 +1,16 @@
 // Shapes, expressions, text and threads: the parts of sim/ that are about the host.
-#include "sim/host.hpp"
+#include "base/threads.hpp"
 
 #include <atomic>
 #include <cmath>
 #include <random>
 
-#include "arch/error.hpp"
 #include "arch/format.hpp"
-#include "sim/array.hpp"
-#include "sim/expression.hpp"
-#include "sim/files.hpp"
+#include "arch/literal.hpp"
+#include "base/error.hpp"
+#include "base/expression.hpp"
+#include "base/files.hpp"
+#include "sim/tensor/array.hpp"
 #include "tests/support/catch.hpp"
 
 namespace sfpusim {
@@ -101,12 +102,12 @@ TEST_CASE("Text reads the same however it was saved") {
 
 TEST_CASE("Threads do each piece once, and pass on a failure or a request to stop") {
   std::atomic<size_t> sum = 0;
-  parallel_blocks(1001, 10, {.threads = 3}, [&](size_t first, size_t count) { sum += first + count; });
+  parallel_blocks(1001, 10, {.count = 3}, [&](size_t first, size_t count) { sum += first + count; });
   CHECK(sum == 10 * (100 * 101 / 2) + 1001);
   const auto fails = [](size_t piece) {
     if (piece == 7) fail(ErrorKind::input, "piece 7");
   };
-  CHECK_THROWS_WITH(parallel_for(100, {.threads = 3}, fails), "piece 7");
+  CHECK_THROWS_WITH(parallel_for(100, {.count = 3}, fails), "piece 7");
   CHECK_THROWS_WITH(parallel_for(5, {1, [] { return true; }}, fails), "interrupted");
 }
 

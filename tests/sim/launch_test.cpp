@@ -3,8 +3,8 @@
 
 #include "arch/conversion.hpp"
 #include "arch/fpu.hpp"
-#include "sim/assembler.hpp"
-#include "sim/executable.hpp"
+#include "sim/assembly/assembler.hpp"
+#include "sim/launch/executable.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace sfpusim;
@@ -13,8 +13,8 @@ namespace {
 
 using Kind = LaunchStep::Kind;
 
-constexpr Source input(int index) { return {Source::Kind::input, index}; }
-constexpr Source dst_tile(int index) { return {Source::Kind::dst, index}; }
+constexpr FpuOperand input(int index) { return {FpuOperand::Kind::input, index}; }
+constexpr FpuOperand dst_tile(int index) { return {FpuOperand::Kind::dst, index}; }
 
 template <class Value>
 Array array_of(const Shape& shape, Value value) {

@@ -100,8 +100,8 @@ TEST_CASE("The largest ULP error is that of the worst element, whatever the thre
     const auto error = [&](size_t at) { return ulp_error(golden[at], values[at], DType::bfloat16); };
     if (error(i) > error(worst)) worst = i;
   }
-  const Metrics one = measure(row(golden), row(values), DType::bfloat16, {.threads = 1});
-  const Metrics many = measure(row(golden), row(values), DType::bfloat16, {.threads = 3});
+  const Metrics one = measure(row(golden), row(values), DType::bfloat16, {.count = 1});
+  const Metrics many = measure(row(golden), row(values), DType::bfloat16, {.count = 3});
   CHECK(one.max_ulp_index == worst);
   CHECK(many.max_ulp_index == worst);
   CHECK(many.pcc == one.pcc);

@@ -1,10 +1,10 @@
-#include "verify/sweep.hpp"
+#include "verify/sweep/sweep.hpp"
 
 #include <cmath>
 #include <filesystem>
 #include <random>
 
-#include "sim/files.hpp"
+#include "base/files.hpp"
 #include "tests/support/catch.hpp"
 #include "verify/metrics.hpp"
 #include "verify/sweep/score.hpp"
@@ -73,7 +73,7 @@ TEST_CASE("a job runs without the files that it was made from") {
 TEST_CASE("a sweep reports its progress and can be stopped") {
   std::vector<double> shares;
   const Case c{.op = {"log"}, .dtype = DType::float32};
-  const Host host{1, [&] { return shares.size() == 3; }, [&](double share) { shares.push_back(share); }};
+  const Threads host{1, [&] { return shares.size() == 3; }, [&](double share) { shares.push_back(share); }};
   CHECK_THROWS_WITH(sweep(c, {}, {}, host), "interrupted");
   CHECK(shares == std::vector{0.0, 1 / 65536.0, 2 / 65536.0});
 }

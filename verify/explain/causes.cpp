@@ -3,11 +3,11 @@
 #include <cmath>
 #include <map>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "verify/explain/figures.hpp"
 #include "verify/explain/parts.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 /// A rung that takes back this much of the loss is reported with the one whose error it takes back.
@@ -107,4 +107,4 @@ std::vector<Cause> group_causes(const std::vector<Rung>& rungs) {
   return causes;
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

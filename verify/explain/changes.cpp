@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 std::vector<const Launch*> launches(const Graph& graph) {
@@ -96,7 +96,7 @@ std::optional<Change> other_approximate_mode(const Prepared& prepared) {
   return Change{approx ? "--approx" : "without --approx", [approx](Case& c) { c.settings.approx = approx; }};
 }
 
-std::optional<Trial> try_change(const Prepared& prepared, const Change& change, const Host& host) {
+std::optional<Trial> try_change(const Prepared& prepared, const Change& change, const Threads& host) {
   Case changed = prepared.resolved;
   change.apply(changed);
   try {
@@ -109,4 +109,4 @@ std::optional<Trial> try_change(const Prepared& prepared, const Change& change, 
   }
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

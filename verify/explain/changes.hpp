@@ -8,7 +8,7 @@
 
 #include "verify/run.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 
 struct Change {
   std::string text;  ///< As a user would make it: "--release 2024-03".
@@ -40,6 +40,6 @@ struct Trial {
 };
 
 /// None if the change is refused, as when a chip or a release lacks a dtype.
-std::optional<Trial> try_change(const Prepared& prepared, const Change& change, const Host& host);
+std::optional<Trial> try_change(const Prepared& prepared, const Change& change, const Threads& host);
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 bool is_denormal(double value) { return value != 0 && std::abs(value) < smallest_normal; }
@@ -12,7 +12,7 @@ bool is_denormal(double value) { return value != 0 && std::abs(value) < smallest
 template <class Test>
 bool any_operand(const Departure& departure, size_t index, Test test) {
   // What a store or the packer does depends only on the value that it is given.
-  if (departure.place == Place::store || departure.place == Place::packer) return false;
+  if (departure.place == RoundingSite::store || departure.place == RoundingSite::packer) return false;
   return std::ranges::any_of(departure.operands, [&](const Values& operand) { return test(operand[index]); });
 }
 
@@ -30,32 +30,34 @@ bool is_out_of_range(const Departure& departure, size_t index, double before, do
   if (!std::isfinite(before) || !std::isfinite(after)) return true;
   if (is_integer(format)) return std::abs(round_to(before, format) - before) >= 1;
   if (std::isinf(round_to(before, DType::float32))) return true;
-  if (departure.place == Place::host) return after == 0 && is_denormal(before);
+  if (departure.place == RoundingSite::host) return after == 0 && is_denormal(before);
   if (is_denormal(before) || any_operand(departure, index, is_denormal)) return true;
   // A multiply-add drops a product below the normal range, so a correction this small cannot be applied.
   const double error = std::abs(after - before);
-  const bool arithmetic = departure.place == Place::kernel || departure.place == Place::fpu;
+  const bool arithmetic = departure.place == RoundingSite::kernel || departure.place == RoundingSite::fpu;
   return arithmetic && error < 2 * smallest_normal && error > 2 * spacing(before, format);
 }
 
-const char* special_reason(Place place) {
+const char* special_reason(RoundingSite place) {
   switch (place) {
-    case Place::host: return "The conversion does not keep this special value.";
-    case Place::unpacker: return "On the way into Dst, -0 becomes +0, and through the FPU a NaN becomes an infinity.";
-    case Place::fpu:
+    case RoundingSite::host: return "The conversion does not keep this special value.";
+    case RoundingSite::unpacker:
+      return "On the way into Dst, -0 becomes +0, and through the FPU a NaN becomes an infinity.";
+    case RoundingSite::fpu:
       return "The FPU does not know NaN, infinity or -0: it takes exponent 255 as an ordinary exponent, so a NaN or an "
              "infinity is only a large number.";
-    case Place::kernel:
+    case RoundingSite::kernel:
       return "The kernel gives the wrong result for a special or out-of-domain value: the SFPU treats none apart "
              "unless the kernel's own instructions do.";
-    case Place::store: return "A store to a 16-bit Dst drops the low bits, and with them all that marks this NaN.";
+    case RoundingSite::store:
+      return "A store to a 16-bit Dst drops the low bits, and with them all that marks this NaN.";
     default: return "Except to float32, the packer turns a NaN into an infinity and -0 into +0.";
   }
 }
 
 /// Such a kernel may well make its NaN, and lose it only when it rounds.
 bool loses_nan_in_bfloat16(const Departure& departure) {
-  if (departure.place != Place::kernel || departure.format != DType::bfloat16) return false;
+  if (departure.place != RoundingSite::kernel || departure.format != DType::bfloat16) return false;
   for (size_t i = 0; i < departure.after.size(); ++i) {
     if (std::isnan(departure.before[i]) && std::isinf(departure.after[i])) return true;
   }
@@ -64,8 +66,9 @@ bool loses_nan_in_bfloat16(const Departure& departure) {
 
 std::string range_reason(const Departure& departure) {
   if (is_integer(departure.format)) return fmt::format("The value does not fit in {}.", name(departure.format));
-  if (departure.place == Place::host) return fmt::format("The value is outside {}'s range.", name(departure.format));
-  if (departure.place == Place::kernel) {
+  if (departure.place == RoundingSite::host)
+    return fmt::format("The value is outside {}'s range.", name(departure.format));
+  if (departure.place == RoundingSite::kernel) {
     return "A value inside the kernel leaves the exponent's range: the SFPU flushes anything below 1.2e-38 to zero, "
            "even a product that only corrects the result, and overflows above 3.4e38.";
   }
@@ -86,31 +89,31 @@ Reason procedure_reason(const NodeRun& run) {
 
 }  // namespace
 
-Sort sort_element(const Departure& departure, size_t index) {
+ElementClass sort_element(const Departure& departure, size_t index) {
   const double before = departure.before[index];
   const double after = departure.after[index];
-  if (same_value(before, after)) return Sort::unchanged;
-  if (departure.place == Place::known) return Sort::ordinary;
-  if (is_special(departure, index, before, after)) return Sort::special;
-  return is_out_of_range(departure, index, before, after) ? Sort::range : Sort::ordinary;
+  if (same_value(before, after)) return ElementClass::unchanged;
+  if (departure.place == RoundingSite::known) return ElementClass::ordinary;
+  if (is_special(departure, index, before, after)) return ElementClass::special;
+  return is_out_of_range(departure, index, before, after) ? ElementClass::range : ElementClass::ordinary;
 }
 
-Reason reason_for(const Departure& departure, Sort sort) {
-  if (sort == Sort::special && loses_nan_in_bfloat16(departure)) {
+Reason reason_for(const Departure& departure, ElementClass sort) {
+  if (sort == ElementClass::special && loses_nan_in_bfloat16(departure)) {
     return {CauseKind::special_value,
             fmt::format("{} Nor would a NaN survive in bfloat16: SFPSTOCHRND and the packer turn it into an infinity.",
                         special_reason(departure.place))};
   }
-  if (sort == Sort::special) return {CauseKind::special_value, special_reason(departure.place)};
-  return sort == Sort::range ? Reason{CauseKind::range, range_reason(departure)} : departure.ordinary;
+  if (sort == ElementClass::special) return {CauseKind::special_value, special_reason(departure.place)};
+  return sort == ElementClass::range ? Reason{CauseKind::range, range_reason(departure)} : departure.ordinary;
 }
 
-void Departures::add(Place place, Reason reason, DType format, const Values& values) {
+void Departures::add(RoundingSite place, Reason reason, DType format, const Values& values) {
   if (!same_values(last_, values)) visit_({place, std::move(reason), format, last_, values, operands_});
   last_ = values;
 }
 
-void Departures::add_conversion(Place place, Reason reason, DType dtype, const Values& values) {
+void Departures::add_conversion(RoundingSite place, Reason reason, DType dtype, const Values& values) {
   if (!is_block_float(dtype)) return add(place, std::move(reason), dtype, values);
   const Values alone = tabulate(values.shape(), host_, [&](size_t i) {
     const double value = last_[i];
@@ -119,7 +122,7 @@ void Departures::add_conversion(Place place, Reason reason, DType dtype, const V
     return crowded ? value : values[i];
   });
   add(place, std::move(reason), dtype, alone);
-  add(Place::known,
+  add(RoundingSite::known,
       {CauseKind::shared_exponent,
        fmt::format("In {}, 16 neighbours share the exponent of their largest, so a value far below that one loses its "
                    "digits or becomes 0.",
@@ -127,7 +130,7 @@ void Departures::add_conversion(Place place, Reason reason, DType dtype, const V
       dtype, values);
 }
 
-DeviceValue device_value(Tensor tensor, const Host& host) {
+DeviceValue device_value(Tensor tensor, const Threads& host) {
   const auto shared = std::make_shared<const Tensor>(std::move(tensor));
   return {shared, Values(shared, host)};
 }
@@ -145,10 +148,11 @@ void visit_departures(const NodeRun& run, const Values& exact, const DepartureVi
   if (procedure == nullptr) return add_launch_departures(run, departures);
   if (const auto* staged = dynamic_cast<const StagedProcedure*>(procedure->get())) {
     for (Stage& stage : staged->stages(run.inputs, run.options)) {
-      departures.add(Place::known, {stage.kind, std::move(stage.reason)}, type.dtype, Values(std::move(stage.values)));
+      departures.add(RoundingSite::known, {stage.kind, std::move(stage.reason)}, type.dtype,
+                     Values(std::move(stage.values)));
     }
   }
-  departures.add_conversion(Place::host, procedure_reason(run), type.dtype, run.result);
+  departures.add_conversion(RoundingSite::host, procedure_reason(run), type.dtype, run.result);
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -6,14 +6,14 @@
 #include <string>
 #include <vector>
 
-#include "kernels/op.hpp"
-#include "kernels/stage.hpp"
+#include "kernels/language/op.hpp"
+#include "kernels/language/stage.hpp"
 #include "verify/explain/values.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 
 /// Where a departure happens. Those of a `known` cause are not sorted by their values.
-enum class Place : uint8_t { known, host, unpacker, fpu, kernel, store, packer };
+enum class RoundingSite : uint8_t { known, host, unpacker, fpu, kernel, store, packer };
 
 struct Reason {
   CauseKind kind = CauseKind::formula;
@@ -21,7 +21,7 @@ struct Reason {
 };
 
 struct Departure {
-  Place place = Place::known;
+  RoundingSite place = RoundingSite::known;
   Reason ordinary;
   DType format = DType::float32;  ///< The narrowest that the values pass through there.
   Values before;
@@ -32,30 +32,30 @@ struct Departure {
 using DepartureVisitor = std::function<void(const Departure&)>;
 
 /// What a departure did to one element.
-enum class Sort : uint8_t { unchanged, special, range, ordinary };
+enum class ElementClass : uint8_t { unchanged, special, range, ordinary };
 
-inline constexpr std::array changed_sorts{Sort::special, Sort::range, Sort::ordinary};
+inline constexpr std::array changed_sorts{ElementClass::special, ElementClass::range, ElementClass::ordinary};
 
-Sort sort_element(const Departure& departure, size_t index);
-Reason reason_for(const Departure& departure, Sort sort);
+ElementClass sort_element(const Departure& departure, size_t index);
+Reason reason_for(const Departure& departure, ElementClass sort);
 
 /// Hands a visitor each of a series of values that differs from the one before.
 class Departures {
  public:
-  Departures(Values exact, std::vector<Values> operands, DepartureVisitor visit, Host host)
+  Departures(Values exact, std::vector<Values> operands, DepartureVisitor visit, Threads host)
       : last_(std::move(exact)), operands_(std::move(operands)), visit_(std::move(visit)), host_(std::move(host)) {}
 
   [[nodiscard]] const Values& last() const { return last_; }
-  void add(Place place, Reason reason, DType format, const Values& values);
+  void add(RoundingSite place, Reason reason, DType format, const Values& values);
 
   /// A conversion to `dtype`. To a block float it is two: each value's own rounding, then the shared exponent.
-  void add_conversion(Place place, Reason reason, DType dtype, const Values& values);
+  void add_conversion(RoundingSite place, Reason reason, DType dtype, const Values& values);
 
  private:
   Values last_;
   std::vector<Values> operands_;
   DepartureVisitor visit_;
-  Host host_;
+  Threads host_;
 };
 
 /// A value on the device.
@@ -64,7 +64,7 @@ struct DeviceValue {
   Values values;
 };
 
-DeviceValue device_value(Tensor tensor, const Host& host);
+DeviceValue device_value(Tensor tensor, const Threads& host);
 
 /// A node that has run.
 struct NodeRun {
@@ -82,4 +82,4 @@ void visit_departures(const NodeRun& run, const Values& exact, const DepartureVi
 /// The part of it for a node that is a launch.
 void add_launch_departures(const NodeRun& run, Departures& departures);
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

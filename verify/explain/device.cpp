@@ -1,14 +1,14 @@
 // Holding a card's output against the simulation.
 #include <algorithm>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "verify/explain/changes.hpp"
 #include "verify/explain/figures.hpp"
 #include "verify/explain/parts.hpp"
 #include "verify/explain/printed.hpp"
 #include "verify/explain/values.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 /// Bounds the time that a search takes when nothing matches.
@@ -78,7 +78,7 @@ std::vector<Change> other_settings(const Prepared& prepared) {
 /// changes so far resolve to: an older release may multiply on the FPU where a newer one does not.
 class Search {
  public:
-  Search(const Prepared& prepared, const CardOutput& card, const std::vector<bool>& differs, const Host& host)
+  Search(const Prepared& prepared, const CardOutput& card, const std::vector<bool>& differs, const Threads& host)
       : prepared_(prepared), card_(card), host_(host), differs_(differs), fewest_(count_true(differs)) {
     extend({}, prepared, 0);
     for (size_t next = 0; next < queue_.size() && next < most_trials && fewest_ > 0; ++next) try_one(next);
@@ -119,7 +119,7 @@ class Search {
 
   const Prepared& prepared_;
   const CardOutput& card_;
-  const Host& host_;
+  const Threads& host_;
   std::vector<Candidate> queue_;
   std::vector<bool> differs_;
   size_t fewest_;
@@ -133,7 +133,7 @@ std::string difference_text(const CardOutput& card, const Values& simulated, con
   return fmt::format(
       "The card differs from the simulation in {} of {}. The first is element {}: the card has {} and "
       "the simulation {}.",
-      grouped(comparison.differences), count_of(simulated.size(), "element"), i, figure(card[i], digits),
+      with_commas(comparison.differences), counted(simulated.size(), "element"), i, figure(card[i], digits),
       figure(simulated[i], digits));
 }
 
@@ -162,7 +162,7 @@ std::string place_text(const Prepared& prepared, const Shape& shape, const std::
   const Pattern& pattern = nearer ? other : own;
   comparison.pattern = pattern.name;
   const std::string subject = nearer ? fmt::format("; the nearest, {}, differs in {}. Its differences", search.best(),
-                                                   count_of(search.fewest(), "element"))
+                                                   counted(search.fewest(), "element"))
                                      : ". The differences";
   if (!pattern.place.empty()) {
     return fmt::format("{} {}. Arithmetic follows values, not places: look for a race or a fault in data movement.",
@@ -175,7 +175,8 @@ std::string place_text(const Prepared& prepared, const Shape& shape, const std::
 
 }  // namespace
 
-DeviceComparison compare_device(const Prepared& prepared, const Result& result, const Array& device, const Host& host) {
+DeviceComparison compare_device(const Prepared& prepared, const Result& result, const Array& device,
+                                const Threads& host) {
   const Array values = as_bits_if_nearer(device, result);
   const CardOutput card(values, result.output_dtype);
   const std::vector<bool> differs = card.differences(result);
@@ -211,9 +212,9 @@ DeviceComparison compare_device(const Prepared& prepared, const Result& result, 
     return comparison;
   }
   comparison.message +=
-      fmt::format(" None of {} of chip, release and setting matches", count_of(search.trials(), "other choice"));
+      fmt::format(" None of {} of chip, release and setting matches", counted(search.trials(), "other choice"));
   comparison.message += place_text(prepared, simulated.shape(), differs, search, comparison);
   return comparison;
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

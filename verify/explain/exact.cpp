@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <numeric>
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 /// Few enough elements for every step's values to stay in the cache.
@@ -33,8 +33,8 @@ ExactStep step_of_node(const Op& op, size_t node) {
           node + 1};
 }
 
-Outline outline(const Op& op, const Meaning* golden) {
-  Outline result;
+OpParts outline(const Op& op, const Meaning* golden) {
+  OpParts result;
   for (size_t node = 0; node < op.nodes.size(); ++node) result.units.push_back(step_of_node(op, node));
   for (const Composite& composite : op.composites) {
     // One that only hands an operand on has no step to explain.
@@ -56,7 +56,7 @@ Outline outline(const Op& op, const Meaning* golden) {
   return {.units = {whole_op(op, golden)}};
 }
 
-ExactGraph::ExactGraph(const Op& op, const Outline& outline)
+ExactGraph::ExactGraph(const Op& op, const OpParts& outline)
     : graph_(&op.graph), definitions_(op.graph.inputs.size() + op.nodes.size()), fixed_(definitions_.size()) {
   for (size_t node = 0; node < op.nodes.size(); ++node) {
     definitions_[op.graph.inputs.size() + node].push_back(step_of_node(op, node));
@@ -142,7 +142,7 @@ std::vector<StepValues> Evaluation::trace(size_t index) const {
   return steps;
 }
 
-Values Evaluation::all(const Host& host) const {
+Values Evaluation::all(const Threads& host) const {
   if (elementwise_) {
     Doubles values(element_count(shape_));
     parallel_blocks(values.size(), piece_size, host, [&](size_t first, size_t count) {
@@ -165,4 +165,4 @@ Values Evaluation::all(const Host& host) const {
   return Values(last.size() == element_count(shape_) ? last.reshaped(shape_) : last.broadcast_to(shape_));
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

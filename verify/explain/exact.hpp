@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "kernels/op.hpp"
+#include "kernels/language/op.hpp"
 #include "verify/explain/values.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 
 /// One node, or the nodes [first_node, end_node) of a composite, as a single exact function.
 struct ExactStep {
@@ -22,7 +22,7 @@ struct ExactStep {
 };
 
 /// How an op is taken apart.
-struct Outline {
+struct OpParts {
   std::vector<ExactStep> composites;  ///< Those whose parts have meanings of their own. Inner ones first.
   std::vector<ExactStep> units;       ///< What moves onto the device in one go, in order. They cover every node.
 };
@@ -31,12 +31,12 @@ ExactStep step_of_node(const Op& op, size_t node);
 
 /// A node with no meaning makes one unit of the smallest composite around it, or else of the whole op, which then
 /// means `golden`.
-Outline outline(const Op& op, const Meaning* golden);
+OpParts outline(const Op& op, const Meaning* golden);
 
 /// Each value of a graph is either fixed, or defined by a step.
 class ExactGraph {
  public:
-  ExactGraph(const Op& op, const Outline& outline);
+  ExactGraph(const Op& op, const OpParts& outline);
 
   /// From now on the composite's result comes from its parts. Outer ones must be opened first.
   void open(const ExactStep& composite) { definitions_[composite.output].pop_back(); }
@@ -72,7 +72,7 @@ class Evaluation {
 
   void at(std::span<const size_t> indices, double* out) const;
   [[nodiscard]] std::vector<StepValues> trace(size_t index) const;
-  [[nodiscard]] Values all(const Host& host) const;
+  [[nodiscard]] Values all(const Threads& host) const;
 
  private:
   /// Slots are numbered: first the leaves, then the result of each instruction.
@@ -93,4 +93,4 @@ class Evaluation {
   bool elementwise_ = true;
 };
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -5,9 +5,9 @@
 #include <algorithm>
 #include <cmath>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 
 std::string figure(double value, int digits) {
   if (std::isnan(value)) return "nan";
@@ -28,23 +28,9 @@ std::string operand_figure(double value) {
   return narrow == 0 ? figure(value) : fmt::format("{}", narrow);
 }
 
-std::string percent(double share) {
-  const double size = std::abs(share) * 100;
-  const int decimals = size == 0 || size >= 0.1 ? 1 : static_cast<int>(-std::log10(size)) + 1;
-  std::string text = fmt::format("{:.{}f}", share * 100, decimals);
-  if (text.ends_with(".0")) text.resize(text.size() - 2);
-  return text + "%";
-}
-
 std::string pcc_figure(double pcc) {
   const int decimals = pcc < 1 ? std::clamp(static_cast<int>(-std::log10(1 - pcc)) + 2, 3, 9) : 0;
   return fmt::format("{:.{}f}", pcc, decimals);
-}
-
-std::string grouped(size_t count) { return fmt::format("{}", fmt::group_digits(count)); }
-
-std::string count_of(size_t count, std::string_view noun) {
-  return fmt::format("{} {}{}", grouped(count), noun, count == 1 ? "" : "s");
 }
 
 std::string listed(std::span<const std::string> items, size_t most) {
@@ -53,4 +39,4 @@ std::string listed(std::span<const std::string> items, size_t most) {
   return join(items.first(items.size() - 1)) + " and " + items.back();
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -5,7 +5,9 @@
 #include <string>
 #include <string_view>
 
-namespace sfpusim::ladder {
+#include "base/wording.hpp"
+
+namespace sfpusim::explainer {
 
 std::string figure(double value, int digits = 4);
 
@@ -15,19 +17,10 @@ int digits_apart(double a, double b);
 /// An operand, so that it can be typed in again: the shortest text that gives the same float32.
 std::string operand_figure(double value);
 
-/// "34.8%", "0.002%"
-std::string percent(double share);
-
 /// With as many decimals as it takes to show the distance from 1.
 std::string pcc_figure(double pcc);
-
-/// "1,024"
-std::string grouped(size_t count);
-
-/// "1 element", "1,024 elements"
-std::string count_of(size_t count, std::string_view noun);
 
 /// "a", "a and b", "a, b and c"; past `most`, "a, b, c and 4 more".
 std::string listed(std::span<const std::string> items, size_t most = 3);
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -2,7 +2,7 @@
 #include <algorithm>
 #include <numeric>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "verify/explain/figures.hpp"
 #include "verify/explain/locate.hpp"
 #include "verify/explain/loss.hpp"
@@ -10,7 +10,7 @@
 #include "verify/explain/parts.hpp"
 #include "verify/explain/unit.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 /// A loss below this is the rounding of doubles.
@@ -52,7 +52,8 @@ struct Subject {
 
 class Ladder {
  public:
-  Ladder(const Prepared& prepared, const Outline& outline, ExactGraph& graph, Standing& standing, const Host& host)
+  Ladder(const Prepared& prepared, const OpParts& outline, ExactGraph& graph, LossTracker& standing,
+         const Threads& host)
       : prepared_(prepared),
         outline_(outline),
         graph_(graph),
@@ -89,7 +90,7 @@ class Ladder {
   }
 
   void add_formula(const Values& values, const std::string& site, const std::string& op, const std::string& fault) {
-    const Move move = standing_.move(update_to(values), rungs_.size(), true);
+    const LossChange move = standing_.move(update_to(values), rungs_.size(), true);
     if (move.elements == 0) return;
     const std::string figure = values.size() > 1 ? fmt::format(" (PCC {})", pcc_figure(standing_.pcc())) : "";
     const Reason reason{CauseKind::formula,
@@ -102,7 +103,7 @@ class Ladder {
   void add_upload(ValueId input, const Values& uploaded) {
     const DType dtype = prepared_.op.graph.inputs[input].dtype;
     const auto visit = [&](const Departure& departure) {
-      add_departure({input}, departure, [&](Sort sort) {
+      add_departure({input}, departure, [&](ElementClass sort) {
         return Blame{names_[input], "", reason_for(departure, sort)};
       });
     };
@@ -110,13 +111,14 @@ class Ladder {
                         fmt::format("The host rounds each input to {} before the op sees it, but the golden is taken "
                                     "on the unrounded values.",
                                     name(dtype))};
-    Departures(Values(prepared_.inputs[input]), {}, visit, host_).add_conversion(Place::host, reason, dtype, uploaded);
+    Departures(Values(prepared_.inputs[input]), {}, visit, host_)
+        .add_conversion(RoundingSite::host, reason, dtype, uploaded);
     graph_.fix(input, uploaded);
   }
 
   void add_unit(const ExactStep& unit, const Values& exact, DeviceRun& device) {
     const bool scalar = prepared_.op.nodes[unit.end_node - 1].role == NodeInfo::Role::scalar;
-    device.visit(unit, exact, [&](const Departure& departure, const std::function<Blame(Sort)>& blame) {
+    device.visit(unit, exact, [&](const Departure& departure, const std::function<Blame(ElementClass)>& blame) {
       add_departure({unit.output, scalar ? "" : unit.op}, departure, blame);
     });
     const size_t inputs = prepared_.op.graph.inputs.size();
@@ -127,8 +129,9 @@ class Ladder {
   }
 
   /// One rung for each sort of element that the departure changes.
-  void add_departure(const Subject& subject, const Departure& departure, const std::function<Blame(Sort)>& blame) {
-    std::vector<Sort> sorts(departure.after.size());
+  void add_departure(const Subject& subject, const Departure& departure,
+                     const std::function<Blame(ElementClass)>& blame) {
+    std::vector<ElementClass> sorts(departure.after.size());
     parallel_blocks(sorts.size(), piece_size, host_, [&](size_t first, size_t count) {
       for (size_t i = first; i < first + count; ++i) sorts[i] = sort_element(departure, i);
     });
@@ -137,11 +140,11 @@ class Ladder {
     graph_.fix(subject.value, departure.after);
     const Evaluation after(graph_, output_);
     const bool positional = after.elementwise() && broadcasts_to(departure.after.shape(), graph_.shape(output_));
-    for (const Sort sort : changed_sorts) {
+    for (const ElementClass sort : changed_sorts) {
       if (std::ranges::find(sorts, sort) == sorts.end()) continue;
       const Update update = positional ? update_elements(after, departure, sorts, sort)
                                        : update_whole(subject.value, departure, sorts, sort);
-      const Move move = standing_.move(update, rungs_.size(), false);
+      const LossChange move = standing_.move(update, rungs_.size(), false);
       if (move.elements == 0) continue;
       Rung rung = make_rung(move, blame(sort));
       if (positional) {
@@ -155,7 +158,7 @@ class Ladder {
   }
 
   /// PCC takes an infinity as zero, so a rung that makes it a large number can be blamed for an earlier one's work.
-  [[nodiscard]] std::string earlier_loss_text(const Move& move) const {
+  [[nodiscard]] std::string earlier_loss_text(const LossChange& move) const {
     const WorkedElement& element = move.example;
     if (move.gain <= 0 || std::isfinite(element.before) || !std::isfinite(element.golden)) return {};
     if (move.earlier_rung >= rungs_.size()) return {};
@@ -165,7 +168,7 @@ class Ladder {
 
   /// Only the results that stand on a changed element are computed again.
   [[nodiscard]] Update update_elements(const Evaluation& evaluation, const Departure& departure,
-                                       const std::vector<Sort>& sorts, Sort sort) const {
+                                       const std::vector<ElementClass>& sorts, ElementClass sort) const {
     return [&evaluation, &sorts, sort, spread = departure.after.broadcast_to(graph_.shape(output_))](
                size_t first, size_t count, auto& indices, auto& values) {
       indices.reserve(count);
@@ -178,7 +181,8 @@ class Ladder {
   }
 
   /// Past a reduction every result may change. Sorts are applied in order, so those up to this one have departed.
-  Update update_whole(ValueId subject, const Departure& departure, const std::vector<Sort>& sorts, Sort sort) {
+  Update update_whole(ValueId subject, const Departure& departure, const std::vector<ElementClass>& sorts,
+                      ElementClass sort) {
     graph_.fix(subject, tabulate(departure.after.shape(), host_, [&](size_t i) {
                  return sorts[i] <= sort ? departure.after[i] : departure.before[i];
                }));
@@ -186,7 +190,7 @@ class Ladder {
   }
 
   /// The share is left as the gain, until the whole loss is known.
-  [[nodiscard]] Rung make_rung(const Move& move, Blame blame) const {
+  [[nodiscard]] Rung make_rung(const LossChange& move, Blame blame) const {
     Rung rung{.kind = blame.reason.kind,
               .site = std::move(blame.site),
               .op = std::move(blame.op),
@@ -218,10 +222,10 @@ class Ladder {
   }
 
   const Prepared& prepared_;
-  const Outline& outline_;
+  const OpParts& outline_;
   ExactGraph& graph_;
-  Standing& standing_;
-  const Host& host_;
+  LossTracker& standing_;
+  const Threads& host_;
   ValueId output_;
   std::vector<std::string> names_;
   std::vector<OperandBins> operands_;  ///< None unless the op is positional.
@@ -230,10 +234,10 @@ class Ladder {
 
 }  // namespace
 
-void climb(const Prepared& prepared, Explanation& explanation, const Host& host) {
+void climb(const Prepared& prepared, Explanation& explanation, const Threads& host) {
   const Op& op = prepared.op;
   const std::optional<Meaning> golden_function = golden_meaning(prepared.resolved, op);
-  const Outline parts = outline(op, golden_function ? &*golden_function : nullptr);
+  const OpParts parts = outline(op, golden_function ? &*golden_function : nullptr);
   ExactGraph graph(op, parts);
   for (ValueId input = 0; input < prepared.inputs.size(); ++input) graph.fix(input, Values(prepared.inputs[input]));
   std::optional<Values> exact;
@@ -241,13 +245,13 @@ void climb(const Prepared& prepared, Explanation& explanation, const Host& host)
 
   const Values output(output_values(explanation.result));
   const bool own_golden = !prepared.resolved.golden.empty() || prepared.resolved.golden_data;
-  Yardstick yardstick =
+  LossMeasure yardstick =
       choose_yardstick(prepared, explanation.result, output, own_golden && exact ? &*exact : nullptr, host);
   explanation.measure = yardstick.measure;
   explanation.measure_reason = yardstick.reason;
   const Values golden = yardstick.golden;
   if (same_values(golden, output)) return;
-  Standing standing(std::move(yardstick), host);
+  LossTracker standing(std::move(yardstick), host);
   if (standing.loss_of(output) < least_loss) return;
 
   explanation.rungs = Ladder(prepared, parts, graph, standing, host).climb(exact, golden);
@@ -255,4 +259,4 @@ void climb(const Prepared& prepared, Explanation& explanation, const Host& host)
   for (Rung& rung : explanation.rungs) rung.share /= explanation.loss;
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -1,11 +1,11 @@
 // A launch is run again with one stage or fault at a time taken out, and the runs are put in the order of the data.
 #include <algorithm>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "verify/explain/departure.hpp"
 #include "verify/explain/exact.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 using StepKind = LaunchStep::Kind;
@@ -22,7 +22,9 @@ bool has_step(const Launch& launch, StepKind kind) {
 }
 
 size_t reads_of_input(const Launch& launch, int input) {
-  const auto reads = [&](const Source& source) { return source.kind == Source::Kind::input && source.index == input; };
+  const auto reads = [&](const FpuOperand& source) {
+    return source.kind == FpuOperand::Kind::input && source.index == input;
+  };
   size_t count = 0;
   for (const LaunchStep& step : launch.steps) {
     if (step.kind != StepKind::sfpu && reads(step.a)) ++count;
@@ -89,9 +91,9 @@ class LaunchStudy {
       add_fpu_before_kernel();
       add_kernel();
     } else if (std::ranges::any_of(clean_.steps, is_fpu)) {
-      departures_.add(Place::fpu, fpu_reason(), dst_format(), dst(clean_));
+      departures_.add(RoundingSite::fpu, fpu_reason(), dst_format(), dst(clean_));
     } else {
-      departures_.add(Place::unpacker, unpack_reason(), dst_format(), dst(clean_));
+      departures_.add(RoundingSite::unpacker, unpack_reason(), dst_format(), dst(clean_));
     }
     add_fidelity_and_faults();
     add_pack();
@@ -164,13 +166,13 @@ class LaunchStudy {
       operands_[i] = seen;
       changed = true;
     }
-    if (changed) departures_.add(Place::unpacker, unpack_reason(), dst_format(), exact_result());
+    if (changed) departures_.add(RoundingSite::unpacker, unpack_reason(), dst_format(), exact_result());
   }
 
   /// The kernel alone has no meaning, so the FPU's error is put into an operand of the launch's meaning instead.
   void add_fpu_before_kernel() {
     for (const LaunchStep& step : clean_.steps) {
-      const bool on_inputs = step.a.kind == Source::Kind::input && step.b.kind == Source::Kind::input;
+      const bool on_inputs = step.a.kind == FpuOperand::Kind::input && step.b.kind == FpuOperand::Kind::input;
       if (!run_.info.meaning || !is_fpu(step) || !on_inputs || reads_of_input(clean_, step.a.index) != 1) continue;
       Launch alone = clean_;
       alone.steps = {step};
@@ -185,11 +187,11 @@ class LaunchStudy {
       operands_[step.a.index] = tabulate(result.shape(), host_, [&](size_t i) {
         return result[i] == 0 && std::abs(exact_step(step.kind, a[i], b[i])) < smallest_normal ? moved[i] : a[i];
       });
-      departures_.add(Place::known,
+      departures_.add(RoundingSite::known,
                       {CauseKind::range, "The FPU flushes a result below 1.2e-38 to zero before the kernel sees it."},
                       alone.output, exact_result());
       operands_[step.a.index] = moved;
-      departures_.add(Place::fpu, fpu_reason(), alone.output, exact_result());
+      departures_.add(RoundingSite::fpu, fpu_reason(), alone.output, exact_result());
     }
   }
 
@@ -202,7 +204,7 @@ class LaunchStudy {
     const KernelRounding rounding = kernel_rounding(exact, wide, stored, format);
     if (!rounding.own) {
       add_kernel_arithmetic(wide, stored, format);
-      departures_.add(Place::store,
+      departures_.add(RoundingSite::store,
                       {CauseKind::dst_rounding,
                        "A store to a 16-bit Dst truncates to 7 fraction bits, so each result moves toward zero."},
                       DType::bfloat16, stored);
@@ -219,7 +221,7 @@ class LaunchStudy {
       return std::abs(error) <= slack ? exact[i] : stored[i] - std::copysign(slack, error);
     });
     add_kernel_arithmetic(unrounded, stored, format);
-    departures_.add(Place::store,
+    departures_.add(RoundingSite::store,
                     {CauseKind::dst_rounding, fmt::format("The kernel {} its result to {}.",
                                                           rounding.truncates ? "cuts" : "rounds", name(format))},
                     format, stored);
@@ -232,15 +234,15 @@ class LaunchStudy {
                                  "result is rounded.",
                                  run_.info.op)};
     const std::string unset = unset_read();
-    if (unset.empty()) return departures_.add(Place::kernel, own, format, values);
+    if (unset.empty()) return departures_.add(RoundingSite::kernel, own, format, values);
     const Values first = dst(on_fresh_core(), {.interlocked = true, .unset_registers = register_fillers[0]});
     const Values second = dst(on_fresh_core(), {.interlocked = true, .unset_registers = register_fillers[1]});
     const Values exact = departures_.last();
-    departures_.add(Place::kernel, own, format, tabulate(values.shape(), host_, [&](size_t i) {
+    departures_.add(RoundingSite::kernel, own, format, tabulate(values.shape(), host_, [&](size_t i) {
                       return same_value(first[i], stored[i]) && same_value(second[i], stored[i]) ? values[i] : exact[i];
                     }));
     departures_.add(
-        Place::known,
+        RoundingSite::known,
         {CauseKind::stale_state,
          "The result changes with what an earlier op left in a register that this kernel never sets: " + unset},
         format, values);
@@ -250,7 +252,7 @@ class LaunchStudy {
     Launch changed = clean_;
     changed.fidelity = launch().fidelity;
     if (changed.fidelity != clean_.fidelity && has_step(changed, StepKind::mul)) {
-      departures_.add(Place::known,
+      departures_.add(RoundingSite::known,
                       {CauseKind::fidelity,
                        fmt::format("At {} the FPU takes {} of a product's 4 phases, which leaves out the low bits of "
                                    "its operands and shrinks the product.",
@@ -258,12 +260,12 @@ class LaunchStudy {
                       dst_format(), dst(changed));
     }
     if (const std::string hazard = fault(device_, Diagnostic::Kind::hazard); !hazard.empty()) {
-      departures_.add(Place::known,
+      departures_.add(RoundingSite::known,
                       {CauseKind::hazard, "The SFPU does not wait for a result that is not ready: " + hazard},
                       dst_format(), dst(changed, {}));
     }
     if (!launch().after.empty()) {
-      departures_.add(Place::known,
+      departures_.add(RoundingSite::known,
                       {CauseKind::stale_state,
                        "The kernel uses a register or constant that the op before it left behind: on a fresh core it "
                        "gives another result."},
@@ -290,9 +292,10 @@ class LaunchStudy {
                                     output == DType::bfloat4_b ? ", and then cuts it to 3 bits" : "")};
     const Shape& shape = run_.node.type.shape;
     const bool padded_blocks = is_block_float(output) && (shape.empty() || shape.back() % 16 != 0);
-    departures_.add_conversion(Place::packer, reason, output, padded_blocks ? packed_without_padding() : run_.result);
+    departures_.add_conversion(RoundingSite::packer, reason, output,
+                               padded_blocks ? packed_without_padding() : run_.result);
     if (!padded_blocks) return;
-    departures_.add(Place::known,
+    departures_.add(RoundingSite::known,
                     {CauseKind::padding,
                      fmt::format("The op also runs on the tile's padding, and in {} a large result there sets the "
                                  "shared exponent of the real values beside it.",
@@ -301,7 +304,7 @@ class LaunchStudy {
   }
 
   const NodeRun& run_;
-  const Host& host_;
+  const Threads& host_;
   Departures& departures_;
   const Executable& device_;
   LaunchInputs inputs_;
@@ -313,4 +316,4 @@ class LaunchStudy {
 
 void add_launch_departures(const NodeRun& run, Departures& departures) { LaunchStudy(run, departures).add_all(); }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

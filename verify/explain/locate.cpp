@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "verify/explain/figures.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 constexpr size_t nan_key = 0xffff;
@@ -174,4 +174,4 @@ std::optional<InputRange> locate(std::span<const OperandBins> operands, std::spa
   return best;
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -5,10 +5,10 @@
 #include <string>
 #include <vector>
 
-#include "verify/explain.hpp"
+#include "verify/explain/explain.hpp"
 #include "verify/explain/values.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 
 /// An operand's elements, sorted into narrow bins by value.
 class OperandBins {
@@ -32,4 +32,4 @@ class OperandBins {
 /// The range of whichever operand tells the most.
 std::optional<InputRange> locate(std::span<const OperandBins> operands, std::span<const double> gains, double sign);
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

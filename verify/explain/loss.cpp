@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <tuple>
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 /// Two ways of writing one formula differ by about this much in doubles.
@@ -32,13 +32,13 @@ double relative_error(double golden, double value, DType dtype) {
   return std::min(1.0, std::abs((value - golden) / golden));
 }
 
-struct Standing::PieceMove {
+struct LossTracker::PieceChange {
   size_t elements = 0;
   Extreme most;
   Extreme least;
 };
 
-Standing::Standing(Yardstick yardstick, Host host)
+LossTracker::LossTracker(LossMeasure yardstick, Threads host)
     : yardstick_(std::move(yardstick)),
       host_(std::move(host)),
       values_(yardstick_.golden.size()),
@@ -51,7 +51,7 @@ Standing::Standing(Yardstick yardstick, Host host)
   });
 }
 
-double Standing::error(size_t index, double value) const {
+double LossTracker::error(size_t index, double value) const {
   if (yardstick_.measure == Measure::pcc) {
     const double difference = zeroed(value) - zeroed(yardstick_.golden[index]);
     return difference * difference;
@@ -60,7 +60,7 @@ double Standing::error(size_t index, double value) const {
   return relative_error(yardstick_.reference[index], value, yardstick_.dtype);
 }
 
-Standing::Piece Standing::measure_piece(size_t first, std::span<const double> values) const {
+LossTracker::Piece LossTracker::measure_piece(size_t first, std::span<const double> values) const {
   Piece piece{MetricsAccumulator(yardstick_.dtype)};
   Doubles golden(values.size());
   for (size_t i = 0; i < values.size(); ++i) golden[i] = yardstick_.golden[first + i];
@@ -70,7 +70,7 @@ Standing::Piece Standing::measure_piece(size_t first, std::span<const double> va
   return piece;
 }
 
-std::pair<double, double> Standing::total(const std::vector<Piece>& pieces) const {
+std::pair<double, double> LossTracker::total(const std::vector<Piece>& pieces) const {
   MetricsAccumulator metrics(yardstick_.dtype);
   double relative_sum = 0;
   for (const Piece& piece : pieces) {
@@ -81,7 +81,7 @@ std::pair<double, double> Standing::total(const std::vector<Piece>& pieces) cons
   return {pcc, yardstick_.measure == Measure::pcc ? 1 - pcc : relative_sum / static_cast<double>(yardstick_.counted)};
 }
 
-double Standing::loss_of(const Values& output) const {
+double LossTracker::loss_of(const Values& output) const {
   std::vector<Piece> pieces = pieces_;
   parallel_blocks(output.size(), piece_size, host_, [&](size_t first, size_t count) {
     Doubles values(count);
@@ -91,13 +91,13 @@ double Standing::loss_of(const Values& output) const {
   return total(pieces).second;
 }
 
-Standing::PieceMove Standing::move_piece(size_t first, size_t count, const Update& update, size_t rung,
-                                         bool forgive_noise) {
+LossTracker::PieceChange LossTracker::move_piece(size_t first, size_t count, const Update& update, size_t rung,
+                                                 bool forgive_noise) {
   std::vector<size_t> indices;
   std::vector<double> values;
   update(first, count, indices, values);
   std::fill_n(&gains_[first], count, 0.0);
-  PieceMove move;
+  PieceChange move;
   for (size_t k = 0; k < indices.size(); ++k) {
     const size_t i = indices[k];
     const double before = values_[i];
@@ -117,13 +117,13 @@ Standing::PieceMove Standing::move_piece(size_t first, size_t count, const Updat
   return move;
 }
 
-Move Standing::move(const Update& update, size_t rung, bool forgive_noise) {
-  std::vector<PieceMove> moves(pieces_.size());
+LossChange LossTracker::move(const Update& update, size_t rung, bool forgive_noise) {
+  std::vector<PieceChange> moves(pieces_.size());
   parallel_blocks(values_.size(), piece_size, host_, [&](size_t first, size_t count) {
     moves[first / piece_size] = move_piece(first, count, update, rung, forgive_noise);
   });
-  PieceMove all;
-  for (const PieceMove& move : moves) {
+  PieceChange all;
+  for (const PieceChange& move : moves) {
     if (move.elements == 0) continue;
     if (all.elements == 0 || move.most.gain > all.most.gain) all.most = move.most;
     if (all.elements == 0 || move.least.gain < all.least.gain) all.least = move.least;
@@ -136,4 +136,4 @@ Move Standing::move(const Update& update, size_t rung, bool forgive_noise) {
   return {all.elements, loss_ - old_loss, extreme.element, extreme.owner};
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

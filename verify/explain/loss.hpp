@@ -5,16 +5,16 @@
 #include <string>
 #include <vector>
 
-#include "verify/explain.hpp"
+#include "verify/explain/explain.hpp"
 #include "verify/explain/values.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 
 /// Capped at 1. A golden that the dtype makes zero, infinite or NaN is either met or missed.
 double relative_error(double golden, double value, DType dtype);
 
 /// The measure of the loss for one result.
-struct Yardstick {
+struct LossMeasure {
   Measure measure = Measure::pcc;
   std::string reason;
   DType dtype = DType::bfloat16;
@@ -25,11 +25,11 @@ struct Yardstick {
 };
 
 /// `exact` is the op's meaning on its inputs, if the golden is something else.
-Yardstick choose_yardstick(const Prepared& prepared, const Result& result, const Values& output, const Values* exact,
-                           const Host& host);
+LossMeasure choose_yardstick(const Prepared& prepared, const Result& result, const Values& output, const Values* exact,
+                             const Threads& host);
 
 /// The PCC if the elements that `mended` picks had the golden's values, correctly rounded.
-double pcc_with_mended(const Values& golden, const Values& output, DType dtype, const Host& host,
+double pcc_with_mended(const Values& golden, const Values& output, DType dtype, const Threads& host,
                        const std::function<bool(size_t)>& mended);
 
 /// Gives the indices, among `count` from `first`, that may have changed, and their new values.
@@ -37,7 +37,7 @@ using Update =
     std::function<void(size_t first, size_t count, std::vector<size_t>& indices, std::vector<double>& values)>;
 
 /// What an update did.
-struct Move {
+struct LossChange {
   size_t elements = 0;
   double gain = 0;  ///< In the loss.
   WorkedElement example;
@@ -45,12 +45,12 @@ struct Move {
 };
 
 /// The result on the current rung. It starts as the golden.
-class Standing {
+class LossTracker {
  public:
-  Standing(Yardstick yardstick, Host host);
+  LossTracker(LossMeasure yardstick, Threads host);
 
   /// With `forgive_noise`, a change that a double's own rounding could make is ignored.
-  Move move(const Update& update, size_t rung, bool forgive_noise);
+  LossChange move(const Update& update, size_t rung, bool forgive_noise);
 
   [[nodiscard]] double pcc() const { return pcc_; }
   [[nodiscard]] double loss() const { return loss_; }
@@ -63,16 +63,16 @@ class Standing {
     MetricsAccumulator metrics;
     double relative_sum = 0;
   };
-  struct PieceMove;
+  struct PieceChange;
 
   [[nodiscard]] double error(size_t index, double value) const;
   [[nodiscard]] Piece measure_piece(size_t first, std::span<const double> values) const;
   /// The PCC and the loss.
   [[nodiscard]] std::pair<double, double> total(const std::vector<Piece>& pieces) const;
-  PieceMove move_piece(size_t first, size_t count, const Update& update, size_t rung, bool forgive_noise);
+  PieceChange move_piece(size_t first, size_t count, const Update& update, size_t rung, bool forgive_noise);
 
-  Yardstick yardstick_;
-  Host host_;
+  LossMeasure yardstick_;
+  Threads host_;
   Doubles values_;
   Doubles gains_;
   std::vector<uint16_t> owners_;
@@ -81,4 +81,4 @@ class Standing {
   double loss_ = 0;
 };
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -2,10 +2,10 @@
 
 #include <algorithm>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "verify/explain/figures.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 /// The least growth of a relative error that is worth a sentence.
@@ -131,4 +131,4 @@ std::string device_message(const Rung& rung, std::span<const std::string> operan
   return text;
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -5,11 +5,11 @@
 #include <string>
 #include <vector>
 
-#include "verify/explain.hpp"
 #include "verify/explain/departure.hpp"
 #include "verify/explain/exact.hpp"
+#include "verify/explain/explain.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 
 /// The worked element at the step that a rung changes.
 struct LocalChange {
@@ -36,4 +36,4 @@ std::string formula_message(const Rung& rung, std::span<const std::string> opera
 std::string device_message(const Rung& rung, std::span<const std::string> operand_names,
                            const std::optional<LocalChange>& change);
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -1,12 +1,12 @@
 // Where PCC says something other than what it seems to.
 #include <algorithm>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "verify/explain/figures.hpp"
 #include "verify/explain/loss.hpp"
 #include "verify/explain/parts.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 /// A result this near its golden everywhere is as good as most kernels get.
@@ -28,7 +28,7 @@ struct Comparison {
   Values output;
   DType dtype;
   Metrics metrics;
-  const Host& host;
+  const Threads& host;
 
   [[nodiscard]] double distance(size_t i) const {
     const auto zeroed = [](double value) { return std::isfinite(value) ? value : 0; };
@@ -68,15 +68,15 @@ std::string outlier_note(const Comparison& c, double limit) {
     const double pcc =
         pcc_with_mended(c.golden, c.output, c.dtype, c.host, [&](size_t i) { return c.distance(i) > bound; });
     if (pcc < limit) continue;
-    return fmt::format("PCC follows outliers: with only the worst {} of {} put right, it would be {}.", grouped(count),
-                       count_of(c.golden.size(), "element"), pcc_figure(pcc));
+    return fmt::format("PCC follows outliers: with only the worst {} of {} put right, it would be {}.",
+                       with_commas(count), counted(c.golden.size(), "element"), pcc_figure(pcc));
   }
   return {};
 }
 
 }  // namespace
 
-std::vector<std::string> pcc_notes(const Prepared& prepared, const Result& result, const Host& host) {
+std::vector<std::string> pcc_notes(const Prepared& prepared, const Result& result, const Threads& host) {
   if (!prepared.golden || !result.verdict.metrics) return {};
   const Values output(output_values(result));
   const Comparison c{Values(prepared.golden->reshaped(output.shape())), output, result.output_dtype,
@@ -101,4 +101,4 @@ std::vector<std::string> pcc_notes(const Prepared& prepared, const Result& resul
   return notes;
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

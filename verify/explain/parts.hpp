@@ -1,22 +1,24 @@
-// The parts of an explanation. Each is defined in the file of its subject, and verify/explain.cpp puts them together.
+// The parts of an explanation. Each is defined in the file of its subject, and verify/explain/explain.cpp puts them
+// together.
 #pragma once
 
-#include "verify/explain.hpp"
+#include "verify/explain/explain.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 
 /// Fills in the measure, the loss and the rungs. The case has a golden and at least one element.
-void climb(const Prepared& prepared, Explanation& explanation, const Host& host);
+void climb(const Prepared& prepared, Explanation& explanation, const Threads& host);
 
 std::vector<Cause> group_causes(const std::vector<Rung>& rungs);
 
 /// Where PCC misleads, and when nothing is really wrong.
-std::vector<std::string> pcc_notes(const Prepared& prepared, const Result& result, const Host& host);
+std::vector<std::string> pcc_notes(const Prepared& prepared, const Result& result, const Threads& host);
 
 /// Fills in the remedies and the cheapest of them.
-void try_remedies(const Prepared& prepared, Explanation& explanation, const Host& host);
+void try_remedies(const Prepared& prepared, Explanation& explanation, const Threads& host);
 
-DeviceComparison compare_device(const Prepared& prepared, const Result& result, const Array& device, const Host& host);
+DeviceComparison compare_device(const Prepared& prepared, const Result& result, const Array& device,
+                                const Threads& host);
 
 struct Pattern {
   std::string name;   ///< As in DeviceComparison.
@@ -29,4 +31,4 @@ Pattern find_pattern(const std::vector<bool>& differs, const Shape& shape, Layou
 /// The result as numbers, also when it is raw bits.
 Array output_values(const Result& result);
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -1,11 +1,11 @@
 // Where on the device a set of differences lies.
 #include <algorithm>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "verify/explain/figures.hpp"
 #include "verify/explain/parts.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 constexpr size_t face_size = 256;
@@ -108,12 +108,12 @@ Pattern place_of(const Divisions& d, size_t differences) {
   if (d.tiles.is_whole_parts()) return {"tiles", "fill " + d.tiles.text("tile") + on_cores};
   if (d.face_numbers.is_whole_parts()) return {"faces", "fill " + d.face_numbers.text("face") + " of every tile"};
   if (d.faces.is_whole_parts()) {
-    return {"faces", fmt::format("fill {}, in {}", count_of(d.faces.touched().size(), "face"), d.tiles.text("tile"))};
+    return {"faces", fmt::format("fill {}, in {}", counted(d.faces.touched().size(), "face"), d.tiles.text("tile"))};
   }
   if (tiles > 1 && d.tile_rows.is_whole_parts()) return {"rows", "fill " + d.tile_rows.text("row") + " of every tile"};
   if (d.rows.is_whole_parts()) return {"rows", "fill " + d.rows.text("row") + " of the tensor"};
   if (d.face_rows.is_whole_parts()) {
-    return {"rows", fmt::format("fill {} of 16, in {}", count_of(d.face_rows.touched().size(), "face row"),
+    return {"rows", fmt::format("fill {} of 16, in {}", counted(d.face_rows.touched().size(), "face row"),
                                 d.tiles.text("tile"))};
   }
   if (d.tile_columns.is_whole_parts()) return {"columns", "fill " + d.tile_columns.text("column") + " of every tile"};
@@ -128,4 +128,4 @@ Pattern find_pattern(const std::vector<bool>& differs, const Shape& shape, Layou
   return place_of(divide(differs, shape, layout, cores), std::ranges::count(differs, true));
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <cstdlib>
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 /// Nine digits pin down any float32.
@@ -68,4 +68,4 @@ double printing_error(const Printed& printed, double value) {
   return (std::max(std::pow(10.0, -printed.decimals), by_digits) + spacing(value, DType::float32)) / 2;
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -4,9 +4,9 @@
 #include <optional>
 
 #include "arch/format.hpp"
-#include "sim/array.hpp"
+#include "sim/tensor/array.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 
 /// The most that any number of a print-out shows.
 struct Printed {
@@ -22,4 +22,4 @@ double printing_error(const Printed& printed, double value);
 
 bool holds_all(DType dtype, const Array& values);
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -2,12 +2,12 @@
 #include <algorithm>
 #include <tuple>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "verify/explain/changes.hpp"
 #include "verify/explain/parts.hpp"
 #include "verify/explain/values.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 /// A cause below this share suggests no remedy of its own.
@@ -95,7 +95,7 @@ Prepared interlocked(Prepared prepared) {
 
 class RemedyTrials {
  public:
-  RemedyTrials(const Prepared& prepared, Explanation& explanation, const Host& host)
+  RemedyTrials(const Prepared& prepared, Explanation& explanation, const Threads& host)
       : prepared_(prepared), explanation_(explanation), host_(host), output_(output_values(explanation.result)) {}
 
   void add(const Change& change, bool has_cost) {
@@ -112,7 +112,7 @@ class RemedyTrials {
  private:
   const Prepared& prepared_;
   Explanation& explanation_;
-  const Host& host_;
+  const Threads& host_;
   Values output_;
 };
 
@@ -127,7 +127,7 @@ void rank(std::vector<Remedy>& remedies, Measure measure) {
 
 }  // namespace
 
-void try_remedies(const Prepared& prepared, Explanation& explanation, const Host& host) {
+void try_remedies(const Prepared& prepared, Explanation& explanation, const Threads& host) {
   RemedyTrials trials(prepared, explanation, host);
   std::vector<Remedy>& remedies = explanation.remedies;
   const bool failed = !explanation.result.verdict.passed;
@@ -146,4 +146,4 @@ void try_remedies(const Prepared& prepared, Explanation& explanation, const Host
   if (failed && !remedies.empty() && remedies[0].passed) explanation.cheapest = 0;
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -2,16 +2,16 @@
 
 #include <algorithm>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "verify/explain/loss.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 constexpr size_t sample_size = 1024;
 
 /// Elements of one sort, spread evenly over all that there are.
-std::vector<size_t> sample(const Departure& departure, Sort sort) {
+std::vector<size_t> sample(const Departure& departure, ElementClass sort) {
   std::vector<size_t> indices;
   for (size_t i = 0, seen = 0, stride = 1; i < departure.after.size(); ++i) {
     if (sort_element(departure, i) != sort || seen++ % stride != 0) continue;
@@ -30,8 +30,8 @@ std::array<double, 4> weigh(const Departure& inner, const Shape& shape, std::spa
   const Values spread = inner.after.broadcast_to(shape);
   for (const size_t index : indices) {
     const size_t i = spread.stored_index(index);
-    const Sort sort = sort_element(inner, i);
-    if (sort == Sort::unchanged) continue;
+    const ElementClass sort = sort_element(inner, i);
+    if (sort == ElementClass::unchanged) continue;
     // The sign of a zero weighs next to nothing, but is not nothing.
     weights[static_cast<size_t>(sort)] += 1e-12 + relative_error(inner.before[i], inner.after[i], DType::float32);
   }
@@ -81,14 +81,14 @@ void DeviceRun::visit(const ExactStep& unit, const Values& exact, const BlameVis
   const bool own_meaning = info.meaning ? unit.meaning == &*info.meaning : only_scalars_before;
   if (!own_meaning || unit.output != op_.graph.inputs.size() + last) return visit_as_one(unit, exact, visitor);
   visit_departures(node_run(last), exact, [&](const Departure& departure) {
-    visitor(departure, [&](Sort sort) {
+    visitor(departure, [&](ElementClass sort) {
       return Blame{op_.graph.nodes[last].site, info.op, reason_for(departure, sort)};
     });
   });
 }
 
 void DeviceRun::visit_as_one(const ExactStep& unit, const Values& exact, const BlameVisitor& visitor) const {
-  Departure whole{.place = Place::kernel,
+  Departure whole{.place = RoundingSite::kernel,
                   .format = type_of(op_.graph, unit.output).dtype,
                   .before = exact,
                   .after = values(unit.output)};
@@ -100,16 +100,18 @@ void DeviceRun::visit_as_one(const ExactStep& unit, const Values& exact, const B
   const auto opaque = std::find_if(op_.nodes.begin() + unit.first_node, op_.nodes.begin() + unit.end_node,
                                    [](const NodeInfo& info) { return !info.meaning; });
   const auto node = static_cast<size_t>(opaque - op_.nodes.begin());
-  if (node == unit.end_node) return visitor(whole, [&](Sort sort) { return find_blame(unit, whole, sort); });
+  if (node == unit.end_node) return visitor(whole, [&](ElementClass sort) { return find_blame(unit, whole, sort); });
   whole.ordinary = {CauseKind::approximation,
                     fmt::format("{} declares no meaning, so all of {} is judged as one step; a `means` line would let "
                                 "its parts be told apart.",
                                 opaque->op, unit.site)};
-  visitor(whole, [&](Sort sort) { return Blame{op_.graph.nodes[node].site, opaque->op, reason_for(whole, sort)}; });
+  visitor(whole, [&](ElementClass sort) {
+    return Blame{op_.graph.nodes[node].site, opaque->op, reason_for(whole, sort)};
+  });
 }
 
 /// The inner steps cannot be rungs, so the one that does most to the same elements, in the same way, is named.
-Blame DeviceRun::find_blame(const ExactStep& unit, const Departure& whole, Sort sort) const {
+Blame DeviceRun::find_blame(const ExactStep& unit, const Departure& whole, ElementClass sort) const {
   const std::vector<size_t> indices = sample(whole, sort);
   const Shape& shape = whole.after.shape();
   Blame blame{unit.site,
@@ -125,7 +127,7 @@ Blame DeviceRun::find_blame(const ExactStep& unit, const Departure& whole, Sort 
     if (same_values(exact, run.result)) continue;
     visit_departures(run, exact, [&](const Departure& inner) {
       const std::array<double, 4> weights = weigh(inner, shape, indices);
-      for (const Sort inner_sort : changed_sorts) {
+      for (const ElementClass inner_sort : changed_sorts) {
         const double weight = weights[static_cast<size_t>(inner_sort)];
         const std::pair<bool, double> score{inner_sort == sort && weight > 1e-8, weight};
         if (weight == 0 || score <= best) continue;
@@ -137,4 +139,4 @@ Blame DeviceRun::find_blame(const ExactStep& unit, const Departure& whole, Sort 
   return blame;
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -9,7 +9,7 @@
 #include "verify/explain/departure.hpp"
 #include "verify/explain/exact.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 
 struct Blame {
   std::string site;
@@ -18,7 +18,7 @@ struct Blame {
 };
 
 /// A departure of a unit's result, with who answers for the elements of each sort.
-using BlameVisitor = std::function<void(const Departure&, const std::function<Blame(Sort)>&)>;
+using BlameVisitor = std::function<void(const Departure&, const std::function<Blame(ElementClass)>&)>;
 
 /// The graph's values on the device.
 class DeviceRun {
@@ -38,7 +38,7 @@ class DeviceRun {
  private:
   [[nodiscard]] NodeRun node_run(size_t node) const;
   void visit_as_one(const ExactStep& unit, const Values& exact, const BlameVisitor& visitor) const;
-  [[nodiscard]] Blame find_blame(const ExactStep& unit, const Departure& whole, Sort sort) const;
+  [[nodiscard]] Blame find_blame(const ExactStep& unit, const Departure& whole, ElementClass sort) const;
 
   const Op& op_;
   RunOptions options_;
@@ -46,4 +46,4 @@ class DeviceRun {
   std::vector<DeviceValue> values_;
 };
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

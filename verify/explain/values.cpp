@@ -2,7 +2,7 @@
 
 #include <algorithm>
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 namespace {
 
 DType dtype_for(Element element) {
@@ -27,7 +27,7 @@ Values::Values(Array array)
       stored_size_(array_.size()),
       size_(array_.size()) {}
 
-Values::Values(std::shared_ptr<const Tensor> tensor, const Host& host) {
+Values::Values(std::shared_ptr<const Tensor> tensor, const Threads& host) {
   if (tensor->layout != Layout::flat) {
     *this = Values(download(*tensor, host));
     return;
@@ -56,7 +56,7 @@ Values Values::broadcast_to(const Shape& shape) const {
   return spread;
 }
 
-Array Values::array(const Host& host) const {
+Array Values::array(const Threads& host) const {
   const Array stored = tensor_ ? download(*tensor_, host) : array_;
   return stored_shape_ == shape_ ? stored : stored.broadcast_to(shape_);
 }
@@ -68,4 +68,4 @@ bool same_values(const Values& a, const Values& b) {
   return true;
 }
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

@@ -7,9 +7,9 @@
 #include <memory>
 #include <span>
 
-#include "sim/tensor.hpp"
+#include "sim/tensor/tensor.hpp"
 
-namespace sfpusim::ladder {
+namespace sfpusim::explainer {
 
 /// Elements that a thread takes at a time. Sums are kept for each piece, so none depends on the number of threads.
 inline constexpr size_t piece_size = 8192;
@@ -29,7 +29,7 @@ class Values {
   Values() = default;
   explicit Values(Array array);
   /// A flat tensor is read in place.
-  Values(std::shared_ptr<const Tensor> tensor, const Host& host);
+  Values(std::shared_ptr<const Tensor> tensor, const Threads& host);
 
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] size_t size() const { return size_; }
@@ -49,7 +49,7 @@ class Values {
 
   /// Copies nothing.
   [[nodiscard]] Values broadcast_to(const Shape& shape) const;
-  [[nodiscard]] Array array(const Host& host) const;
+  [[nodiscard]] Array array(const Threads& host) const;
 
  private:
   Array array_;
@@ -65,7 +65,7 @@ class Values {
 
 /// `element(index)` for each index of the shape.
 template <class Element>
-Values tabulate(const Shape& shape, const Host& host, Element element) {
+Values tabulate(const Shape& shape, const Threads& host, Element element) {
   Doubles values(element_count(shape));
   parallel_blocks(values.size(), piece_size, host, [&](size_t first, size_t count) {
     for (size_t i = first; i < first + count; ++i) values[i] = element(i);
@@ -75,4 +75,4 @@ Values tabulate(const Shape& shape, const Host& host, Element element) {
 
 bool same_values(const Values& a, const Values& b);
 
-}  // namespace sfpusim::ladder
+}  // namespace sfpusim::explainer

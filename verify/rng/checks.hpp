@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "verify/rng.hpp"
+#include "verify/rng/rng.hpp"
 
 namespace sfpusim::rng {
 
@@ -26,7 +26,7 @@ Scores check_uniform(RngResult& result);
 Scores check_mask(const Array& chances, const Array& kept_values, RngResult& result);
 
 /// independence.cpp: lanes, successive draws, tiles and cores.
-void check_independence(const Scores& scores, const Host& host, RngResult& result);
+void check_independence(const Scores& scores, const Threads& host, RngResult& result);
 
 inline RngTest skipped(std::string name, std::string why) {
   return {.name = std::move(name), .skipped = true, .message = std::move(why)};

@@ -85,7 +85,7 @@ struct Comparison {
 
 class Independence {
  public:
-  Independence(const Scores& scores, const Host& host, RngResult& result)
+  Independence(const Scores& scores, const Threads& host, RngResult& result)
       : host_(host), result_(result), lanes_(chip(result.run.resolved.settings.arch).lanes) {
     const Shape& shape = result.run.output.shape();
     tiles_ = tile_count(shape, Layout::tiled);
@@ -253,7 +253,7 @@ class Independence {
     });
   }
 
-  const Host& host_;
+  const Threads& host_;
   RngResult& result_;
   size_t lanes_;
   size_t tiles_ = 0;
@@ -265,7 +265,7 @@ class Independence {
 
 }  // namespace
 
-void check_independence(const Scores& scores, const Host& host, RngResult& result) {
+void check_independence(const Scores& scores, const Threads& host, RngResult& result) {
   for (RngTest& test : Independence(scores, host, result).tests()) result.tests.push_back(std::move(test));
 }
 

@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "arch/ordinal.hpp"
-#include "verify/rng.hpp"
+#include "verify/rng/rng.hpp"
 
 namespace sfpusim::rng {
 

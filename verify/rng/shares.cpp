@@ -3,7 +3,7 @@
 #include <array>
 #include <cmath>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "verify/rng/checks.hpp"
 #include "verify/rng/sample.hpp"
 #include "verify/rng/statistics.hpp"

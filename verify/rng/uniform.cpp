@@ -4,7 +4,7 @@
 #include <map>
 #include <numeric>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "verify/rng/checks.hpp"
 #include "verify/rng/sample.hpp"
 

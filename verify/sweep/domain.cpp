@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
 namespace sfpusim {
 namespace {
@@ -103,7 +103,7 @@ Domain::Domain(std::span<const SweepOperand> operands) {
     Operand& added = operands_.emplace_back(Operand{operand.dtype, spans_of(operand)});
     for (const Encodings span : added.spans) added.count += span.end - span.first;
   }
-  if (is_32_bit(operands_.back().dtype)) group_size_ = 4 * block_size;
+  if (is_32_bit(operands_.back().dtype)) group_size_ = 4 * batch_size;
   for (const Encodings span : operands_.back().spans) {
     for (uint64_t start = span.first / group_size_ * group_size_; start < span.end; start += group_size_) {
       group_starts_.push_back(start);
@@ -183,7 +183,7 @@ std::vector<std::vector<uint32_t>> special_inputs(std::span<const SweepOperand> 
     std::vector<std::vector<uint32_t>> longer;
     for (const auto& row : rows) {
       for (const uint32_t word : special_words(operand.dtype, operands.size() > 1)) {
-        if (longer.size() < block_size) longer.emplace_back(row).push_back(word);
+        if (longer.size() < batch_size) longer.emplace_back(row).push_back(word);
       }
     }
     rows = std::move(longer);

@@ -3,12 +3,12 @@
 
 #include <span>
 
-#include "verify/sweep.hpp"
+#include "verify/sweep/sweep.hpp"
 
 namespace sfpusim {
 
 /// Consecutive encodings of the last operand that run as one tensor. Every core starts afresh for each block.
-inline constexpr size_t block_size = 16'384;
+inline constexpr size_t batch_size = 16'384;
 
 /// The encodings [first, end) of one operand.
 struct Encodings {
@@ -55,7 +55,7 @@ class Domain {
   };
 
   std::vector<Operand> operands_;
-  uint64_t group_size_ = block_size;
+  uint64_t group_size_ = batch_size;
   std::vector<uint64_t> group_starts_;
   uint32_t slice_mask_ = 0;
 };

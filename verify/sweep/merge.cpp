@@ -1,5 +1,5 @@
-#include "arch/names.hpp"
-#include "sim/expression.hpp"
+#include "base/expression.hpp"
+#include "base/names.hpp"
 #include "verify/sweep/part.hpp"
 
 namespace sfpusim {

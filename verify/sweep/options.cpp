@@ -2,9 +2,9 @@
 
 #include <charconv>
 
-#include "arch/error.hpp"
-#include "sim/typed_number.hpp"
-#include "verify/sweep.hpp"
+#include "arch/literal.hpp"
+#include "base/error.hpp"
+#include "verify/sweep/sweep.hpp"
 
 namespace sfpusim {
 namespace {

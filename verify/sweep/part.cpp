@@ -6,8 +6,8 @@
 #include <nlohmann/json.hpp>
 #include <numeric>
 
-#include "arch/names.hpp"
-#include "sim/files.hpp"
+#include "base/files.hpp"
+#include "base/names.hpp"
 #include "verify/json.hpp"
 #include "verify/sweep/plan.hpp"
 
@@ -242,7 +242,7 @@ std::string sweep_job(const Case& c, const std::vector<SweepRange>& ranges) {
   return document_text("job", {{"case", case_to_json(bundled)}, {"ranges", array_of(ranges, range_json)}});
 }
 
-Sweep run_sweep_job(std::string_view job, Shard shard, const Host& host) {
+Sweep run_sweep_job(std::string_view job, Shard shard, const Threads& host) {
   const auto [c, ranges] = read_document("job", job, "the job", [](const Json& json) {
     return std::pair(case_from_json(json.at("case")), vector_from(json.at("ranges"), range_from));
   });

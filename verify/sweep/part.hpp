@@ -1,7 +1,7 @@
 // Reading what `part_text` writes.
 #pragma once
 
-#include "verify/sweep.hpp"
+#include "verify/sweep/sweep.hpp"
 
 namespace sfpusim {
 

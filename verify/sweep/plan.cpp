@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "arch/error.hpp"
-#include "arch/version.hpp"
-#include "sim/digest.hpp"
+#include "base/digest.hpp"
+#include "base/error.hpp"
+#include "base/version.hpp"
 #include "verify/run.hpp"
 
 namespace sfpusim {
@@ -31,7 +31,7 @@ Case one_block(Case c, const std::vector<SweepOperand>& operands) {
   c.inputs.clear();
   for (const SweepOperand& operand : operands) {
     const Element bits = is_32_bit(operand.dtype) ? Element::uint32 : Element::uint16;
-    c.inputs.push_back({"sweep", Array({block_size}, bits, Words(block_size, 0)), {}, operand.dtype});
+    c.inputs.push_back({"sweep", Array({batch_size}, bits, Words(batch_size, 0)), {}, operand.dtype});
   }
   return c;
 }
@@ -80,7 +80,7 @@ Meaning elementwise_golden(const Prepared& prepared) {
   if (op.random) fail(ErrorKind::usage, "{} is random, so it has no golden to sweep against; try 'rng'", op.name);
   const std::optional<Meaning> golden = golden_meaning(prepared.resolved, op);
   if (!golden) fail(ErrorKind::usage, "{} has no golden; give one, such as --golden 'log(x)'", op.name);
-  if (!is_elementwise(*golden) || type_of(op.graph, op.graph.output).shape != Shape{block_size}) {
+  if (!is_elementwise(*golden) || type_of(op.graph, op.graph.output).shape != Shape{batch_size}) {
     fail(ErrorKind::usage, "{} is not element-wise, so it cannot be swept", op.name);
   }
   return *golden;
@@ -98,7 +98,7 @@ SweepPlan plan_sweep(const Case& c, const std::vector<SweepRange>& ranges) {
   }
   const std::vector<SweepOperand> operands = operands_of(c, ranges);
   Domain domain(operands);
-  const Host one_thread{.threads = 1};
+  const Threads one_thread{.count = 1};
   Prepared prepared = prepare(one_block(c, operands), one_thread);
   Meaning golden = elementwise_golden(prepared);
 

@@ -1,13 +1,13 @@
 // A sweep's op, resolved once for a block of inputs.
 #pragma once
 
-#include "verify/sweep.hpp"
 #include "verify/sweep/domain.hpp"
+#include "verify/sweep/sweep.hpp"
 
 namespace sfpusim {
 
 struct SweepPlan {
-  Op op;  ///< Every operand, and the result, is `block_size` elements in one row.
+  Op op;  ///< Every operand, and the result, is `batch_size` elements in one row.
   Meaning golden;
   RunOptions options;
   SweepSubject subject;

@@ -5,27 +5,28 @@
 #include <limits>
 #include <numeric>
 
-#include "sim/simd.hpp"
+#include "base/simd.hpp"
 
 #undef HWY_TARGET_INCLUDE
 #define HWY_TARGET_INCLUDE "verify/sweep/score.cpp"
 #include <hwy/foreach_target.h>
 #include <hwy/highway.h>
 
+#include "base/doubles-inl.hpp"
+
 HWY_BEFORE_NAMESPACE();
 namespace sfpusim::HWY_NAMESPACE {
 namespace {
 
-namespace hn = hwy::HWY_NAMESPACE;
+using namespace double_lanes::HWY_NAMESPACE;
 
 /// Sums are kept in this many columns whatever the vector's width, so that they round the same way on every target.
-constexpr size_t sum_columns = 8;
+constexpr size_t sum_columns = most_lanes;
 /// Counts are padded to whole vectors of the narrowest element.
 constexpr size_t padding = 16;
 
-using Wide = hn::CappedTag<double, sum_columns>;
+using Wide = hn::DFromV<V>;
 using Narrow = hn::CappedTag<int32_t, padding>;
-using Vector = hn::Vec<Wide>;
 
 /// A dtype's values. Integers are a format with one binade, no subnormals and no overflow.
 struct Grid {
@@ -44,79 +45,76 @@ struct Grid {
   double last_place = 1;
 };
 
-HWY_INLINE Vector splat(double value) { return hn::Set(Wide(), value); }
-HWY_INLINE Vector code(Outcome outcome) { return splat(static_cast<double>(outcome)); }
+HWY_INLINE V code(Outcome outcome) { return all(static_cast<double>(outcome)); }
 
-HWY_INLINE Vector spacing_at(Vector value, const Grid& grid) {
-  const Vector power = hn::And(value, splat(std::numeric_limits<double>::infinity()));
-  return hn::Mul(hn::Min(hn::Max(power, splat(grid.least_power)), splat(grid.greatest_power)), splat(grid.last_place));
+HWY_INLINE V spacing_at(V value, const Grid& grid) {
+  const V power = hn::And(value, all(std::numeric_limits<double>::infinity()));
+  return hn::Mul(hn::Min(hn::Max(power, all(grid.least_power)), all(grid.greatest_power)), all(grid.last_place));
 }
 
 /// The outcome where a golden or a result is zero, subnormal or not finite. `ordinary` is what it would be otherwise.
-HWY_INLINE Vector edge_outcome(Vector golden, Vector rounded, Vector result, Vector ordinary, const Grid& grid) {
-  const auto small_golden = hn::Lt(hn::Abs(rounded), splat(grid.smallest));
-  const auto small_result = hn::Lt(hn::Abs(result), splat(grid.smallest));
-  const auto finite_golden = hn::Lt(hn::Abs(rounded), splat(grid.too_large));
-  const auto finite_result = hn::Lt(hn::Abs(result), splat(grid.too_large));
-  const Vector both_small = hn::IfThenElse(hn::Eq(golden, splat(0)), code(Outcome::exact), code(Outcome::flushed));
-  const Vector if_small_golden = hn::IfThenElse(small_result, both_small, code(Outcome::unflushed));
-  const Vector if_finite =
+HWY_INLINE V edge_outcome(V golden, V rounded, V result, V ordinary, const Grid& grid) {
+  const auto small_golden = hn::Lt(hn::Abs(rounded), all(grid.smallest));
+  const auto small_result = hn::Lt(hn::Abs(result), all(grid.smallest));
+  const auto finite_golden = hn::Lt(hn::Abs(rounded), all(grid.too_large));
+  const auto finite_result = hn::Lt(hn::Abs(result), all(grid.too_large));
+  const V both_small = hn::IfThenElse(hn::Eq(golden, all(0)), code(Outcome::exact), code(Outcome::flushed));
+  const V if_small_golden = hn::IfThenElse(small_result, both_small, code(Outcome::unflushed));
+  const V if_finite =
       hn::IfThenElse(small_golden, if_small_golden, hn::IfThenElse(small_result, code(Outcome::zeroed), ordinary));
-  const Vector if_not = hn::IfThenElse(hn::IsNaN(golden), code(Outcome::undefined), code(Outcome::overflow));
+  const V if_not = hn::IfThenElse(hn::IsNaN(golden), code(Outcome::undefined), code(Outcome::overflow));
   return hn::IfThenElse(hn::Xor(finite_golden, finite_result), code(Outcome::mismatch),
                         hn::IfThenElse(finite_golden, if_finite, if_not));
 }
 
 /// A power of two's reciprocal, by negating its exponent.
-HWY_INLINE Vector reciprocal_of_power(Vector power) {
-  const hn::RebindToUnsigned<Wide> bits;
-  return hn::BitCast(Wide(), hn::Sub(hn::Set(bits, uint64_t{2 * 1023} << 52), hn::BitCast(bits, power)));
+HWY_INLINE V reciprocal_of_power(V power) {
+  return from_bits(hn::Sub(hn::Set(words, uint64_t{2 * 1023} << 52), bits(power)));
 }
 
 void classify(const double* goldens, const double* results, size_t count, const Grid grid, ChunkScores& scores) {
-  const Wide d;
   const hn::Rebind<int32_t, Wide> codes;
-  const auto store = [&](size_t i, Vector outcome, Vector ulp, Vector misrounded_ulp) HWY_ATTR {
+  const auto store = [&](size_t i, V outcome, V ulp, V misrounded_ulp) HWY_ATTR {
     hn::Store(hn::DemoteTo(codes, outcome), codes, &scores.outcomes[i]);
-    hn::Store(ulp, d, &scores.ulps[i]);
-    hn::Store(misrounded_ulp, d, &scores.misrounded_ulps[i]);
+    hn::Store(ulp, doubles, &scores.ulps[i]);
+    hn::Store(misrounded_ulp, doubles, &scores.misrounded_ulps[i]);
   };
-  const auto finite = [&](Vector value) HWY_ATTR { return hn::Lt(hn::Abs(value), splat(grid.too_large)); };
-  const auto normal = [&](Vector value)
-                          HWY_ATTR { return hn::And(hn::Ge(hn::Abs(value), splat(grid.smallest)), finite(value)); };
-  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
-    const Vector golden = hn::Load(d, goldens + i);
-    const Vector result = hn::Load(d, results + i);
+  const auto finite = [&](V value) HWY_ATTR { return hn::Lt(hn::Abs(value), all(grid.too_large)); };
+  const auto normal = [&](V value)
+                          HWY_ATTR { return hn::And(hn::Ge(hn::Abs(value), all(grid.smallest)), finite(value)); };
+  for (size_t i = 0; i < count; i += hn::Lanes(doubles)) {
+    const V golden = hn::Load(doubles, goldens + i);
+    const V result = hn::Load(doubles, results + i);
     // Much of a sweep often lies outside the op's domain.
-    if (hn::AllFalse(d, hn::Eq(golden, golden))) {
-      store(i, hn::IfThenElse(finite(result), code(Outcome::mismatch), code(Outcome::undefined)), splat(-1), splat(0));
+    if (hn::AllFalse(doubles, hn::Eq(golden, golden))) {
+      store(i, hn::IfThenElse(finite(result), code(Outcome::mismatch), code(Outcome::undefined)), all(-1), all(0));
       continue;
     }
     // Adding 1.5 x 2^52 last places makes the host's own adder round at that place.
-    const Vector shift = hn::Mul(spacing_at(golden, grid), splat(0x1.8p52));
-    const Vector rounded = hn::Sub(hn::Add(golden, shift), shift);
-    const Vector spacing = spacing_at(rounded, grid);
-    const Vector error = hn::Abs(hn::Sub(golden, result));
-    const Vector ulp = hn::Mul(error, reciprocal_of_power(spacing));
+    const V shift = hn::Mul(spacing_at(golden, grid), all(0x1.8p52));
+    const V rounded = hn::Sub(hn::Add(golden, shift), shift);
+    const V spacing = spacing_at(rounded, grid);
+    const V error = hn::Abs(hn::Sub(golden, result));
+    const V ulp = hn::Mul(error, reciprocal_of_power(spacing));
     const auto exact = hn::Eq(rounded, result);
-    if (hn::AllTrue(d, hn::And(exact, normal(result)))) {
-      store(i, code(Outcome::exact), ulp, splat(0));
+    if (hn::AllTrue(doubles, hn::And(exact, normal(result)))) {
+      store(i, code(Outcome::exact), ulp, all(0));
       continue;
     }
 
     // The step down from a power of two is half the usual size.
-    const Vector step = hn::Min(spacing, spacing_at(result, grid));
+    const V step = hn::Min(spacing, spacing_at(result, grid));
     const auto faithful = hn::And(hn::Le(hn::Abs(hn::Sub(rounded, result)), step), hn::Le(error, step));
-    const Vector misrounded = hn::IfThenElse(faithful, code(Outcome::faithful), code(Outcome::inexact));
-    const Vector ordinary = hn::IfThenElse(exact, code(Outcome::exact), misrounded);
+    const V misrounded = hn::IfThenElse(faithful, code(Outcome::faithful), code(Outcome::inexact));
+    const V ordinary = hn::IfThenElse(exact, code(Outcome::exact), misrounded);
     const auto both_normal = hn::And(normal(rounded), normal(result));
-    if (hn::AllTrue(d, both_normal)) {
+    if (hn::AllTrue(doubles, both_normal)) {
       store(i, ordinary, ulp, hn::IfThenZeroElse(exact, ulp));
       continue;
     }
-    const Vector outcome = edge_outcome(golden, rounded, result, ordinary, grid);
-    const Vector scored_ulp = hn::IfThenElseZero(both_normal, ulp);
-    store(i, outcome, hn::IfThenElse(hn::Gt(outcome, code(Outcome::inexact)), splat(-1), scored_ulp),
+    const V outcome = edge_outcome(golden, rounded, result, ordinary, grid);
+    const V scored_ulp = hn::IfThenElseZero(both_normal, ulp);
+    store(i, outcome, hn::IfThenElse(hn::Gt(outcome, code(Outcome::inexact)), all(-1), scored_ulp),
           hn::IfThenZeroElse(exact, scored_ulp));
   }
 }
@@ -131,29 +129,27 @@ uint64_t count_equal(const int32_t* values, size_t count, int32_t wanted) {
 }
 
 uint64_t count_above(const double* values, size_t count, double limit) {
-  const Wide d;
   const hn::RebindToSigned<Wide> counters;
   auto found = hn::Zero(counters);
-  for (size_t i = 0; i < count; i += hn::Lanes(d)) {
-    found = hn::Sub(found, hn::BitCast(counters, hn::VecFromMask(d, hn::Gt(hn::Load(d, values + i), splat(limit)))));
+  for (size_t i = 0; i < count; i += hn::Lanes(doubles)) {
+    found = hn::Sub(found,
+                    hn::BitCast(counters, hn::VecFromMask(doubles, hn::Gt(hn::Load(doubles, values + i), all(limit)))));
   }
   return hn::GetLane(hn::SumOfLanes(counters, found));
 }
 
 double largest(const double* values, size_t count) {
-  const Wide d;
-  Vector most = splat(0);
-  for (size_t i = 0; i < count; i += hn::Lanes(d)) most = hn::Max(most, hn::Load(d, values + i));
-  return hn::GetLane(hn::MaxOfLanes(d, most));
+  V most = all(0);
+  for (size_t i = 0; i < count; i += hn::Lanes(doubles)) most = hn::Max(most, hn::Load(doubles, values + i));
+  return hn::GetLane(hn::MaxOfLanes(doubles, most));
 }
 
 double sum(const double* values, size_t count) {
-  const Wide d;
   std::array<double, sum_columns> columns{};
-  for (size_t column = 0; column < sum_columns; column += hn::Lanes(d)) {
-    Vector total = splat(0);
-    for (size_t i = column; i < count; i += sum_columns) total = hn::Add(total, hn::Load(d, values + i));
-    hn::StoreU(total, d, &columns[column]);
+  for (size_t column = 0; column < sum_columns; column += hn::Lanes(doubles)) {
+    V total = all(0);
+    for (size_t i = column; i < count; i += sum_columns) total = hn::Add(total, hn::Load(doubles, values + i));
+    hn::StoreU(total, doubles, &columns[column]);
   }
   return std::accumulate(columns.begin(), columns.end(), 0.0);
 }
@@ -161,12 +157,11 @@ double sum(const double* values, size_t count) {
 }  // namespace
 
 void widen_floats(const uint32_t* words, size_t count, double* out) {
-  const Wide d;
   const hn::Rebind<uint32_t, Wide> bits;
   const hn::Rebind<float, Wide> floats;
   size_t i = 0;
-  for (; i + hn::Lanes(d) <= count; i += hn::Lanes(d)) {
-    hn::Store(hn::PromoteTo(d, hn::BitCast(floats, hn::LoadU(bits, words + i))), d, out + i);
+  for (; i + hn::Lanes(doubles) <= count; i += hn::Lanes(doubles)) {
+    hn::Store(hn::PromoteTo(doubles, hn::BitCast(floats, hn::LoadU(bits, words + i))), doubles, out + i);
   }
   for (; i < count; ++i) out[i] = float_of(words[i]);
 }

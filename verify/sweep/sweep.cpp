@@ -1,11 +1,11 @@
-#include "verify/sweep.hpp"
+#include "verify/sweep/sweep.hpp"
 
 #include <algorithm>
 #include <cmath>
 #include <mutex>
 #include <thread>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "verify/metrics.hpp"
 #include "verify/sweep/plan.hpp"
 #include "verify/sweep/score.hpp"
@@ -13,7 +13,7 @@
 namespace sfpusim {
 namespace {
 
-Tensor block_tensor(DType dtype, Words words) { return {{block_size}, dtype, Layout::flat, std::move(words)}; }
+Tensor block_tensor(DType dtype, Words words) { return {{batch_size}, dtype, Layout::flat, std::move(words)}; }
 
 Words run_block(const SweepPlan& plan, std::vector<Tensor> operands) {
   return run_graph(plan.op.graph, std::move(operands), plan.options).words;
@@ -40,7 +40,7 @@ class GroupSweep {
   }
 
   SweepTally run() {
-    for (uint64_t first = group_.encodings.first; first < group_.encodings.end; first += block_size) add_block(first);
+    for (uint64_t first = group_.encodings.first; first < group_.encodings.end; first += batch_size) add_block(first);
     if (group_worst_ && operands_.size() == 1 && is_32_bit(last_dtype())) {
       tally_.group_maxima.add(*group_worst_);
       tally_.worst_groups.push_back(*group_worst_);
@@ -54,16 +54,16 @@ class GroupSweep {
   [[nodiscard]] std::vector<Tensor> block_operands(uint64_t first) const {
     std::vector<Tensor> tensors;
     for (size_t i = 0; i < group_.outer_words.size(); ++i) {
-      tensors.push_back(block_tensor(plan_.subject.operands[i].dtype, Words(block_size, group_.outer_words[i])));
+      tensors.push_back(block_tensor(plan_.subject.operands[i].dtype, Words(batch_size, group_.outer_words[i])));
     }
-    tensors.push_back(block_tensor(last_dtype(), Words(block_size)));
-    count_up<block_size>(tensors.back().words.data(), first, last_dtype());
+    tensors.push_back(block_tensor(last_dtype(), Words(batch_size)));
+    count_up<batch_size>(tensors.back().words.data(), first, last_dtype());
     return tensors;
   }
 
   void add_block(uint64_t first) {
     Words results;
-    for (const Stretch& stretch : plan_.domain.stretches(group_, {first, first + block_size})) {
+    for (const Stretch& stretch : plan_.domain.stretches(group_, {first, first + batch_size})) {
       Tally& slice = tally_.slices[stretch.slice];
       const auto [start, end] = stretch.encodings;
       if (stretch.special) {
@@ -144,7 +144,7 @@ std::vector<SweepPoint> run_specials(const SweepPlan& plan) {
   std::vector<Tensor> tensors;
   std::vector<Array> values;
   for (size_t i = 0; i < operands.size(); ++i) {
-    tensors.push_back(block_tensor(operands[i].dtype, Words(block_size, 0)));
+    tensors.push_back(block_tensor(operands[i].dtype, Words(batch_size, 0)));
     Doubles numbers(rows.size());
     for (size_t row = 0; row < rows.size(); ++row) {
       tensors[i].words[row] = rows[row][i];
@@ -179,7 +179,7 @@ bool special_breaks_limit(const SweepPoint& point, const SweepSubject& subject, 
 
 }  // namespace
 
-Sweep sweep(const Case& c, const std::vector<SweepRange>& ranges, Shard shard, const Host& host) {
+Sweep sweep(const Case& c, const std::vector<SweepRange>& ranges, Shard shard, const Threads& host) {
   if (shard.count == 0 || shard.index > shard.count) {
     fail(ErrorKind::usage, "there is no shard {}/{}", shard.index, shard.count);
   }

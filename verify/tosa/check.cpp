@@ -4,7 +4,7 @@
 #include <array>
 #include <cmath>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
 namespace sfpusim::tosa {
 namespace {

@@ -4,8 +4,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
-#include "arch/error.hpp"
-#include "arch/names.hpp"
+#include "base/error.hpp"
+#include "base/names.hpp"
 
 namespace sfpusim::tosa {
 namespace {

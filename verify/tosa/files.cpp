@@ -3,10 +3,10 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "io/errors.hpp"
 #include "io/npy.hpp"
-#include "sim/files.hpp"
 #include "verify/tosa/stored.hpp"
 
 namespace sfpusim::tosa {

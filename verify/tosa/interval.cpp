@@ -4,7 +4,7 @@
 #include <cmath>
 #include <vector>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 
 namespace sfpusim::tosa {
 

@@ -1,6 +1,6 @@
 #include <cmath>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 #include "verify/tosa/check.hpp"
 
 namespace sfpusim::tosa {

@@ -7,7 +7,7 @@
 #include <variant>
 #include <vector>
 
-#include "sim/array.hpp"
+#include "sim/tensor/array.hpp"
 #include "verify/tosa/interval.hpp"
 
 namespace sfpusim::tosa {

@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cmath>
 
-#include "arch/error.hpp"
+#include "base/error.hpp"
 
 namespace sfpusim::tosa {
 namespace {

@@ -4,7 +4,7 @@
 #include <cmath>
 #include <tuple>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 
 namespace sfpusim::trace {
 namespace {

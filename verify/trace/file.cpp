@@ -4,9 +4,9 @@
 #include <nlohmann/json.hpp>
 #include <sstream>
 
-#include "arch/names.hpp"
+#include "base/files.hpp"
+#include "base/names.hpp"
 #include "io/errors.hpp"
-#include "sim/files.hpp"
 #include "verify/json.hpp"
 
 namespace sfpusim::trace {

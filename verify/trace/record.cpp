@@ -2,11 +2,11 @@
 
 #include <filesystem>
 
-#include "arch/error.hpp"
+#include "base/digest.hpp"
+#include "base/error.hpp"
+#include "base/files.hpp"
 #include "io/generate.hpp"
 #include "io/tensor_file.hpp"
-#include "sim/digest.hpp"
-#include "sim/files.hpp"
 #include "verify/trace/file.hpp"
 
 namespace sfpusim::trace {
@@ -73,7 +73,7 @@ std::vector<std::string> data_files_of(const Case& c) {
   return files;
 }
 
-Recording record(const Case& c, const std::string& path, const Budget& budget, const Host& host) {
+Recording record(const Case& c, const std::string& path, const Budget& budget, const Threads& host) {
   require_writable(path);
   const Prepared prepared = prepare(c, host);
   refuse_overwriting(prepared, path);

@@ -18,7 +18,7 @@ struct Recording {
 
 /// Runs the case and writes its trace to `path`, whatever the verdict. Values that no file holds, being in memory or
 /// from a pipe, go into the trace if they are few, and otherwise into .npy files beside it.
-Recording record(const Case& c, const std::string& path, const Budget& budget = {}, const Host& host = {});
+Recording record(const Case& c, const std::string& path, const Budget& budget = {}, const Threads& host = {});
 
 /// The files of tensors that a case reads.
 std::vector<std::string> data_files_of(const Case& c);

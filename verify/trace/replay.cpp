@@ -7,7 +7,7 @@
 #include <fstream>
 #include <set>
 
-#include "arch/names.hpp"
+#include "base/names.hpp"
 #include "verify/trace/file.hpp"
 #include "verify/trace/record.hpp"
 
@@ -62,7 +62,7 @@ std::vector<std::string> find_traces(const std::vector<std::string>& paths) {
   return traces;
 }
 
-void run_again(Trace trace, Replay& outcome, const ReplayOptions& options, const Host& host) {
+void run_again(Trace trace, Replay& outcome, const ReplayOptions& options, const Threads& host) {
   trace.c.op.sfpi.tt_metal = options.tt_metal;
   Snapshot now = observe(prepare(options.instead.value_or(trace.c), host), host).snapshot;
   outcome.difference = difference(trace.snapshot, now);
@@ -83,7 +83,7 @@ void run_again(Trace trace, Replay& outcome, const ReplayOptions& options, const
 }
 
 /// Adds the files of tensors that the trace reads to `data_files`.
-Replay replay_one(const std::string& path, const ReplayOptions& options, const Host& host,
+Replay replay_one(const std::string& path, const ReplayOptions& options, const Threads& host,
                   std::set<fs::path>& data_files) {
   const auto start = std::chrono::steady_clock::now();
   Replay outcome{path};
@@ -110,9 +110,9 @@ std::string_view name(Status status) {
   return names.at(static_cast<size_t>(status));
 }
 
-std::vector<Replay> replay(const std::vector<std::string>& paths, const ReplayOptions& options, const Host& host) {
+std::vector<Replay> replay(const std::vector<std::string>& paths, const ReplayOptions& options, const Threads& host) {
   const std::vector<std::string> traces = find_traces(paths);
-  const Host quiet{host.threads, host.cancelled};
+  const Threads quiet{host.count, host.cancelled};
   std::vector<Replay> outcomes;
   std::set<fs::path> data_files;
   for (const std::string& path : traces) {

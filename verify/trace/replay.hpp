@@ -44,6 +44,6 @@ struct ReplayOptions {
 /// Each path is a trace, or a folder to search for them. A bad trace is a Replay with Status::error; only a folder
 /// with no traces, or cancelling, throws.
 std::vector<Replay> replay(const std::vector<std::string>& paths, const ReplayOptions& options = {},
-                           const Host& host = {});
+                           const Threads& host = {});
 
 }  // namespace sfpusim::trace

@@ -6,7 +6,7 @@
 #include <cmath>
 #include <limits>
 
-#include "sim/digest.hpp"
+#include "base/digest.hpp"
 
 namespace sfpusim::trace {
 namespace {
@@ -58,7 +58,7 @@ std::string digest_of(const Array& array) {
   return digest(array.element() == Element::float64 ? std::as_bytes(array.doubles()) : std::as_bytes(array.words()));
 }
 
-ObservedRun observe(const Prepared& prepared, const Host& host) {
+ObservedRun observe(const Prepared& prepared, const Threads& host) {
   Snapshot snapshot;
   for (size_t i = 0; i < prepared.inputs.size(); ++i) {
     snapshot.inputs.push_back(fingerprint(fmt::format("input {}", i + 1), name(prepared.op.graph.inputs[i].dtype),

@@ -49,7 +49,7 @@ struct ObservedRun {
   Snapshot snapshot;
 };
 
-ObservedRun observe(const Prepared& prepared, const Host& host);
+ObservedRun observe(const Prepared& prepared, const Threads& host);
 
 std::string digest_of(const Array& array);
 

@@ -1,7 +1,0 @@
-#include "arch/version.hpp"
-
-namespace sfpusim {
-
-std::string_view version() { return SFPUSIM_VERSION; }
-
-}  // namespace sfpusim

@@ -1,0 +1,55 @@
+#include "inspect/doctor.hpp"
+
+#include "base/error.hpp"
+#include "base/process.hpp"
+#include "base/simd.hpp"
+#include "base/threads.hpp"
+#include "kernels/sfpi/sfpi.hpp"
+#include "kernels/sfpi/toolchain.hpp"
+
+namespace sfpusim {
+namespace {
+
+ToolchainCheck describe(const sfpi::Toolchain& toolchain) {
+  ToolchainCheck check{.found_by = toolchain.found_by,
+                       .tt_metal = toolchain.tt_metal,
+                       .compiler = toolchain.driver,
+                       .driver_crashes = sfpi::driver_crashes(toolchain)};
+  for (const Arch arch : {Arch::wormhole, Arch::blackhole}) {
+    std::vector<std::string>& flags = check.flags[arch] = sfpi::compiler_flags(toolchain, arch);
+    for (const auto& folder : sfpi::include_folders(toolchain, arch)) flags.push_back("-I" + folder.string());
+  }
+  return check;
+}
+
+std::string compiler_version(const sfpi::Toolchain& toolchain) {
+  const ScratchFolder scratch(sfpi::cache_folder());
+  const ProcessOutcome outcome = run_process({sfpi::working_driver(toolchain, scratch.path()), "--version"});
+  std::string first_line = outcome.output.substr(0, outcome.output.find('\n'));
+  if (!outcome.succeeded) fail(ErrorKind::input, "the compiler does not start: {}", first_line);
+  return first_line;
+}
+
+void try_a_kernel(const sfpi::Toolchain& toolchain, const std::string& tt_metal) {
+  const SfpiOptions options{.call = "dst_reg[0] = vFloat(dst_reg[0]) + 1.0f", .tt_metal = tt_metal};
+  compile_sfpi(toolchain.tt_metal.empty() ? "sfpi.h" : "ckernel.h", options, Arch::wormhole, false, false);
+}
+
+}  // namespace
+
+Checkup check_installation(const std::string& tt_metal) {
+  Checkup checkup{.simd = std::string(simd_target()), .threads = thread_count({}), .cache = sfpi::cache_folder()};
+  try {
+    const std::optional<sfpi::Toolchain> toolchain = sfpi::find_toolchain(tt_metal);
+    if (!toolchain) fail(ErrorKind::unsupported, "{}", sfpi::no_toolchain_advice);
+    ToolchainCheck& check = checkup.toolchain.emplace(describe(*toolchain));
+    check.version = compiler_version(*toolchain);
+    try_a_kernel(*toolchain, tt_metal);
+  } catch (const std::runtime_error& error) {
+    if (!tt_metal.empty() && !checkup.toolchain) throw;
+    checkup.problem = error.what();
+  }
+  return checkup;
+}
+
+}  // namespace sfpusim
