@@ -2,6 +2,7 @@
 
 import re
 import subprocess
+from collections import Counter
 from pathlib import Path, PurePosixPath
 
 import pytest
@@ -62,7 +63,7 @@ def test_headers_include_nothing_heavy():
 
 
 # The linker says nothing when two files define a type or an inline constant differently. So all headers are compiled
-# as one unit, and a .cpp file may define a type only in an unnamed namespace.
+# as one unit, and a .cpp file may reuse another file's name for a type only in an unnamed namespace.
 
 
 def errors_when_together(headers, build, text=""):
@@ -88,7 +89,8 @@ def exposed_types(text):
     return re.findall(r"(?m)^(?:struct|class|union|enum(?: class)?) (\w+)(?: final)?(?: :.*)? \{", named)
 
 
-def test_sources_keep_their_own_types_private():
+def test_no_source_defines_a_type_that_another_file_does():
     assert exposed_types("namespace {\nstruct A {};\n}  // namespace\nstruct B {\n};\nstruct C::D {\n") == ["B"]
-    sources = [path for path in SOURCES if path.suffix == ".cpp"]
-    assert {str(path): types for path in sources if (types := exposed_types((ROOT / path).read_text()))} == {}
+    defined = [(name, path) for path in SOURCES for name in exposed_types((ROOT / path).read_text())]
+    counts = Counter(name for name, _ in defined)
+    assert [(name, str(path)) for name, path in defined if path.suffix == ".cpp" and counts[name] > 1] == []
