@@ -3,6 +3,8 @@
 BUILD ?= build
 CMAKE_FLAGS ?=
 PYTHON ?= python3
+# The tests use the interpreter that ttnn is installed for, so that one build of the package serves both.
+TTNN_PYTHON = $(PYTHON) scripts/ttnn_env.py
 VENV := $(abspath $(BUILD))/venv
 PYTEST := $(VENV)/bin/python -m pytest -q -rs -n auto
 
@@ -74,6 +76,6 @@ venv: $(VENV)/ready
 
 $(VENV)/ready: scripts/requirements.txt scripts/packages.txt
 	@scripts/install-packages.sh build test
-	$(PYTHON) -m venv $(VENV)
+	"$$($(TTNN_PYTHON) || echo $(PYTHON))" -m venv --clear $(VENV)
 	$(VENV)/bin/pip install -q --disable-pip-version-check -r scripts/requirements.txt
 	touch $@

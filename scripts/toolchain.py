@@ -36,16 +36,15 @@ def works(driver: Path) -> bool:
         return False
 
 
-def fetch(prefix: Path) -> None:
+def conda_create(prefix: Path, *packages: str) -> None:
     managers = (shutil.which(name) for name in ("micromamba", "mamba", "conda"))
     manager = next(filter(None, managers), None) or os.environ.get("MAMBA_EXE") or os.environ.get("CONDA_EXE")
     if not manager:
-        sys.exit("The toolchain comes from conda-forge: install micromamba, mamba or conda, and try again.")
-    print(f"Fetching {PACKAGE} (about 100 MB) with {manager}", flush=True)
-    options = ["--yes", "--quiet", "--no-deps", "--override-channels", "--channel", "conda-forge"]
-    command = [manager, "create", "--prefix", str(prefix), *options, PACKAGE, *LIBRARIES]
-    if subprocess.run(command, check=False).returncode != 0:
-        sys.exit(f"{manager} could not install {PACKAGE}.")
+        sys.exit("This comes from conda-forge: install micromamba, mamba or conda, and try again.")
+    options = ["--yes", "--quiet", "--override-channels", "--channel", "conda-forge"]
+    command = [manager, "create", "--prefix", str(prefix), *options, *packages]
+    if subprocess.run(command, check=False, stdout=sys.stderr).returncode != 0:
+        sys.exit(f"{manager} could not install {' '.join(packages)}.")
 
 
 def repair(driver: Path) -> None:
@@ -65,7 +64,8 @@ def install(target: Path) -> None:
     """Keeps only the compiler's tree, and moves it into place once it works."""
     with tempfile.TemporaryDirectory(dir=target.parent, prefix="toolchain-") as scratch:
         prefix = Path(scratch) / "environment"
-        fetch(prefix)
+        print(f"Fetching {PACKAGE} (about 100 MB)", flush=True)
+        conda_create(prefix, "--no-deps", PACKAGE, *LIBRARIES)
         if not works(prefix / DRIVER):
             repair(prefix / DRIVER)
         if not works(prefix / DRIVER):
