@@ -9,68 +9,9 @@
 #include <vector>
 
 #include "arch/chip.hpp"
+#include "arch/opcodes.hpp"
 
 namespace sfpusim {
-
-/// The value is bits 31:24 of the word.
-enum class Opcode : uint8_t {
-  nop = 0x02,
-  replay = 0x04,
-  setrwc = 0x37,
-  incrwc = 0x38,
-  dmanop = 0x60,
-  sfpload = 0x70,
-  sfploadi = 0x71,
-  sfpstore = 0x72,
-  sfplut = 0x73,
-  sfpmuli = 0x74,
-  sfpaddi = 0x75,
-  sfpdivp2 = 0x76,
-  sfpexexp = 0x77,
-  sfpexman = 0x78,
-  sfpiadd = 0x79,
-  sfpshft = 0x7a,
-  sfpsetcc = 0x7b,
-  sfpmov = 0x7c,
-  sfpabs = 0x7d,
-  sfpand = 0x7e,
-  sfpor = 0x7f,
-  sfpnot = 0x80,
-  sfplz = 0x81,
-  sfpsetexp = 0x82,
-  sfpsetman = 0x83,
-  sfpmad = 0x84,
-  sfpadd = 0x85,
-  sfpmul = 0x86,
-  sfppushc = 0x87,
-  sfppopc = 0x88,
-  sfpsetsgn = 0x89,
-  sfpencc = 0x8a,
-  sfpcompc = 0x8b,
-  sfptransp = 0x8c,
-  sfpxor = 0x8d,
-  sfpstochrnd = 0x8e,
-  sfpnop = 0x8f,
-  sfpcast = 0x90,
-  sfpconfig = 0x91,
-  sfpswap = 0x92,
-  sfploadmacro = 0x93,
-  sfpshft2 = 0x94,
-  sfplutfp32 = 0x95,
-  sfple = 0x96,
-  sfpgt = 0x97,
-  sfpmul24 = 0x98,
-  sfparecip = 0x99,
-  stallwait = 0xa2,
-  seminit = 0xa3,
-  sempost = 0xa4,
-  semget = 0xa5,
-  semwait = 0xa6,
-  setc16 = 0xb2,
-};
-
-constexpr Opcode opcode_of(uint32_t word) { return static_cast<Opcode>(word >> 24); }
-constexpr bool is_sfpu(Opcode op) { return op >= Opcode::sfpload && op <= Opcode::sfparecip; }
 
 /// Takes an issue slot, and changes nothing that the vector unit can see.
 constexpr bool is_inert(Opcode op) {

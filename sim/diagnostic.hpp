@@ -9,7 +9,7 @@
 namespace sfpusim {
 
 struct Diagnostic {
-  enum class Kind : uint8_t { hazard, uninitialized, out_of_tile, reserved_bits };
+  enum class Kind : uint8_t { hazard, uninitialized, out_of_tile, reserved_bits, undefined, erratum };
 
   Kind kind = Kind::hazard;
   std::string message;  ///< Stands alone; a hazard's names both lines.
@@ -22,7 +22,8 @@ struct Diagnostic {
 };
 
 constexpr std::string_view name(Diagnostic::Kind kind) {
-  return std::array{"hazard", "uninitialized", "out-of-tile", "reserved-bits"}[static_cast<size_t>(kind)];
+  return std::array{
+      "hazard", "uninitialized", "out-of-tile", "reserved-bits", "undefined", "erratum"}[static_cast<size_t>(kind)];
 }
 
 }  // namespace sfpusim
