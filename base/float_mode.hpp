@@ -1,0 +1,48 @@
+// The host's floating-point mode. No result may depend on how the caller left it.
+#pragma once
+
+#include <cstdint>
+
+#ifdef __x86_64__
+#include <xmmintrin.h>
+#else
+#include <cfenv>
+#endif
+
+namespace sfpusim {
+
+/// While it lives, this thread rounds to nearest, keeps denormals and traps nothing.
+class DefaultFloatMode {
+ public:
+  DefaultFloatMode(const DefaultFloatMode&) = delete;
+  DefaultFloatMode& operator=(const DefaultFloatMode&) = delete;
+
+#ifdef __x86_64__
+  // fesetenv also reloads the x87 unit, which takes longer than many a call to the card.
+  DefaultFloatMode() {
+    if (differs()) _mm_setcsr(default_control);
+  }
+  ~DefaultFloatMode() {
+    if (differs()) _mm_setcsr(saved_);
+  }
+
+ private:
+  static constexpr uint32_t default_control = 0x1f80;
+  static constexpr uint32_t exception_flags = 0x3f;
+
+  [[nodiscard]] bool differs() const { return (saved_ & ~exception_flags) != default_control; }
+
+  uint32_t saved_ = _mm_getcsr();
+#else
+  DefaultFloatMode() {
+    std::fegetenv(&saved_);
+    std::fesetenv(FE_DFL_ENV);
+  }
+  ~DefaultFloatMode() { std::fesetenv(&saved_); }
+
+ private:
+  std::fenv_t saved_{};
+#endif
+};
+
+}  // namespace sfpusim
