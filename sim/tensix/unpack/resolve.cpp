@@ -1,5 +1,6 @@
 // From an UNPACR's word, the configuration and the counters to an UnpackTransfer.
 #include <algorithm>
+#include <array>
 
 #include "arch/config/unpack.hpp"
 #include "arch/unpack_costs.hpp"
@@ -15,12 +16,17 @@ using config::DataFormat;
 /// Tiles, and each section of one, start at a multiple of 16 bytes.
 constexpr uint32_t whole_lines(uint32_t bytes) { return (bytes + 15) & ~15U; }
 
-/// The chip is a constant, so that reading a field is a load and a mask.
-template <Arch arch>
+[[gnu::cold, gnu::noinline]] void warn_of_unpacr(UnpacrWord word, const Context& context, const char* message) {
+  // Wormhole's library follows each unpack to Dst with a row of zeros to SrcA, under whatever settings are left.
+  if (!word.all_zero()) context.warn(Diagnostic::Kind::undefined, message);
+}
+
+/// The chip and the unpacker are constants, so that reading a field is a load and a mask.
+template <Arch arch, int unpacker>
 class UnpackResolver {
  public:
   UnpackResolver(UnpacrWord word, const Context& context, UnpackTransfer& transfer)
-      : word_(word), context_(context), bank_(context.bank().data()), unpacker_(word.unpacker()), t_(transfer) {}
+      : word_(word), context_(context), bank_(context.bank().data()), t_(transfer) {}
 
   void resolve() {
     choose_context();
@@ -35,32 +41,29 @@ class UnpackResolver {
   static constexpr bool blackhole = arch == Arch::blackhole;
 
   [[nodiscard]] uint32_t read(const config::Field& from, uint32_t distance = field::section_words(arch)) const {
-    return from.on(arch).of(bank_[from.on(arch).word + unpacker_ * distance]);
+    return from.on(arch).of(bank_[from.on(arch).word + unpacker * distance]);
   }
   [[nodiscard]] uint32_t read(const field::ContextField& from) const {
     const config::Location at = from.first.on(arch);
     const uint32_t bits = from.bits_on(context_number_);
-    return at.of(bank_[at.word + bits / 32 + unpacker_ * field::section_words(arch)] >> bits % 32);
+    return at.of(bank_[at.word + bits / 32 + unpacker * field::section_words(arch)] >> bits % 32);
   }
   [[nodiscard]] uint32_t read(const config::ThreadField& from) const {
     return from.on(arch).of(context_.thread.config[from.on(arch).word]);
   }
-  [[nodiscard]] bool has_context_addresses() const { return word_.multi_context() && unpacker_ == src_a; }
+  [[nodiscard]] bool has_context_addresses() const { return word_.multi_context() && unpacker == src_a; }
 
-  /// Wormhole's library follows each unpack to Dst with a row of zeros to SrcA, under whatever settings are left.
-  void undefined_if(bool happens, std::string_view message) const {
-    if (happens && !word_.all_zero()) [[unlikely]] {
-      context_.warn(Diagnostic::Kind::undefined, message);
-    }
+  void undefined_if(bool happens, const char* message) const {
+    if (happens) warn_of_unpacr(word_, context_, message);
   }
 
   void choose_context() {
     t_.adc_thread = context_.thread_number;
     if (!word_.multi_context()) return;
     const uint32_t number =
-        word_.uses_context_counter() ? context_.thread.unpack_context[unpacker_] : word_.context_number();
-    t_.context = context_number_ = (number + (read(field::context_offsets) >> 8 * unpacker_)) % 8;
-    undefined_if(unpacker_ == src_b && context_number_ >= 2, "UNPACR uses a context above 1, which unpacker 1 lacks");
+        word_.uses_context_counter() ? context_.thread.unpack_context[unpacker] : word_.context_number();
+    t_.context = context_number_ = (number + (read(field::context_offsets) >> 8 * unpacker)) % 8;
+    undefined_if(unpacker == src_b && context_number_ >= 2, "UNPACR uses a context above 1, which unpacker 1 lacks");
     undefined_if(word_.context_adc() == 3, "UNPACR uses the address counters of thread 3, which does not exist");
     if (word_.context_adc() < thread_count) t_.adc_thread = word_.context_adc();
   }
@@ -78,8 +81,8 @@ class UnpackResolver {
 
   /// A tile is a header, the starts of its rows if it is compressed, its exponents if it has any, and its datums.
   void find_input() {
-    const Adc& adc = context_.registers.threads[t_.adc_thread].adc[unpacker_];
-    const auto& own = context_.thread.adc[unpacker_][0].value;
+    const Adc& adc = context_.registers.threads[t_.adc_thread].adc[unpacker];
+    const auto& own = context_.thread.adc[unpacker][0].value;
     const uint32_t x_dim = has_context_addresses() ? read(field::context_x_dim) : read(field::x_dim);
     const uint32_t z_dim = std::max(read(field::z_dim), 1U);
     const uint32_t planes = z_dim * std::max(read(field::w_dim), 1U);
@@ -164,7 +167,7 @@ class UnpackResolver {
   }
 
   void find_output() {
-    const auto& counters = context_.thread.adc[unpacker_][1].value;
+    const auto& counters = context_.thread.adc[unpacker][1].value;
     const uint32_t bytes = read(field::out_base, field::output_words(arch)) +
                            counters[AdcChannel::y] * read(field::out_y_stride, field::stride_words) +
                            counters[AdcChannel::z] * read(field::out_z_stride, field::stride_words) +
@@ -174,7 +177,7 @@ class UnpackResolver {
     t_.position = static_cast<int32_t>(bytes >> log2_size);
     t_.spacing = 1 << read(field::log2_upsampling);
     t_.interleaves = read(field::interleaves);
-    if (unpacker_ == src_a) {
+    if (unpacker == src_a) {
       aim_unpacker_0();
     } else {
       t_.target = UnpackTarget::src_b;
@@ -244,7 +247,7 @@ class UnpackResolver {
       case bf16: return UnpackRule::bf16;
       case fp16: return UnpackRule::fp16;
       case int16: return UnpackRule::int16;
-      case int8: return bit_set(read(field::unsigned_int8, 0), unpacker_) ? UnpackRule::uint8 : UnpackRule::int8;
+      case int8: return bit_set(read(field::unsigned_int8, 0), unpacker) ? UnpackRule::uint8 : UnpackRule::int8;
       case fp8:
         if (!blackhole) return UnpackRule::e5m2;
         return read(field::fp8_is_e4m3) ? UnpackRule::e4m3 : UnpackRule::e5m2_blackhole;
@@ -284,21 +287,23 @@ class UnpackResolver {
   const UnpacrWord word_;
   const Context& context_;
   const uint32_t* const bank_;
-  const int unpacker_;
   uint32_t context_number_ = 0;
   UnpackTransfer& t_;
 };
 
+template <Arch arch, int unpacker>
+[[gnu::flatten]] UnpackTransfer resolve_on(UnpacrWord word, const Context& context) {
+  UnpackTransfer transfer;
+  UnpackResolver<arch, unpacker>(word, context, transfer).resolve();
+  return transfer;
+}
+
 }  // namespace
 
-[[gnu::flatten]] UnpackTransfer resolve_unpack(UnpacrWord word, const Context& context) {
-  UnpackTransfer transfer;
-  if (context.arch() == Arch::blackhole) {
-    UnpackResolver<Arch::blackhole>(word, context, transfer).resolve();
-  } else {
-    UnpackResolver<Arch::wormhole>(word, context, transfer).resolve();
-  }
-  return transfer;
+UnpackTransfer resolve_unpack(UnpacrWord word, const Context& context) {
+  static constexpr std::array wormhole{resolve_on<Arch::wormhole, src_a>, resolve_on<Arch::wormhole, src_b>};
+  static constexpr std::array blackhole{resolve_on<Arch::blackhole, src_a>, resolve_on<Arch::blackhole, src_b>};
+  return (context.arch() == Arch::blackhole ? blackhole : wormhole)[word.unpacker()](word, context);
 }
 
 }  // namespace sfpusim::tensix

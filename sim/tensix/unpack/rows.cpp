@@ -30,7 +30,19 @@ struct RowCursor {
   size_t exponent_step;
 };
 
-/// Datums from `column` on, each in the top bits of its lane. L1 need not be aligned.
+/// From an address of any alignment.
+template <class D>
+HWY_INLINE auto load_bytes(D d, const uint8_t* from) {
+  if constexpr (hn::MaxLanes(D()) == 1) {
+    hn::TFromD<D> lane;
+    std::memcpy(&lane, from, sizeof lane);
+    return hn::Set(d, lane);
+  } else {
+    return hn::BitCast(d, hn::LoadU(hn::Repartition<uint8_t, D>(), from));
+  }
+}
+
+/// Datums from `column` on, each in the top bits of its lane.
 template <int width>
 HWY_INLINE V top_datums(const uint8_t* row, size_t column) {
   if constexpr (width < 8) {
@@ -41,12 +53,11 @@ HWY_INLINE V top_datums(const uint8_t* row, size_t column) {
     return left<32 - width>(right(word, keep(at, 31)));
   } else {
     using Datum = hwy::UnsignedFromSize<width / 8>;
-    std::array<Datum, lanes> datums;
-    std::memcpy(datums.data(), row + column * sizeof(Datum), sizeof datums);
+    const auto datums = load_bytes(hn::Rebind<Datum, hn::DFromV<V>>(), row + column * sizeof(Datum));
     if constexpr (width == 32) {
-      return get(datums.data());
+      return hn::BitCast(di, datums);
     } else {
-      return left<32 - width>(hn::PromoteTo(di, hn::LoadU(hn::Rebind<Datum, hn::DFromV<V>>(), datums.data())));
+      return left<32 - width>(hn::PromoteTo(di, datums));
     }
   }
 }
@@ -96,7 +107,9 @@ void read_rows(RowCursor& cursor, Row* out, uint32_t count) {
     at.step = at.pair_step - at.step;
     at.exponent += at.exponent_step;
   }
-  cursor = at;
+  cursor.offset = at.offset;
+  cursor.step = at.step;
+  cursor.exponent = at.exponent;
 }
 
 void zero_rows(RowCursor& /*cursor*/, Row* out, uint32_t count) { std::fill_n(out, count, Row{}); }
