@@ -148,60 +148,77 @@ void describe_rows(const Settings<arch>& read, const Packer& packer, uint32_t fi
   using namespace config::pack;
   rows.sampled = std::rotl(packer.conversion.sampled, static_cast<int>(first_column));
   rows.masks_to_minus_infinity = read(masks_to_minus_infinity) != 0;
-  rows.unmasked.fill(all_columns);
+  rows.masked = may_mask(read);
   if (packer.conversion.reading != Reading::saturated_int8 || read(descales) == 0) return;
   // The documentation does not say what chooses a shift. The face, as edge masking counts it, is assumed.
   const uint32_t face = read(descales_by_face) * (packer.position.face + read(face_offset, read.packer)) % 64;
   rows.descale = read(descale_shifts, face / 4) >> face % 4 * 8 & 31;
 }
 
-/// Wormhole reads consecutive datums. This takes as many from `next` towards `end` as `rows` holds.
-inline void next_rows(const Settings<Arch::wormhole>& read, TilePosition& at, uint32_t& next, uint32_t end,
-                      Rows& rows) {
+/// Wormhole reads consecutive datums. This takes as many from `next` towards `end` as `rows` holds, and gives where it
+/// stopped.
+inline uint32_t take_rows(uint32_t next, uint32_t end, const Conversion& how, const Dst& dst, Rows& rows) {
   const uint32_t first_row = next / dst_columns;
   const uint32_t stop = std::min(end, (first_row + Rows::capacity) * dst_columns);
   rows.count = (stop - 1) / dst_columns + 1 - first_row;
   rows.whole = (next | stop) % dst_columns == 0;
-  for (uint32_t i = 0; i < Rows::capacity; ++i) rows.row[i] = first_row + i;
   rows.columns.fill(all_columns);
   if (!rows.whole) {
     rows.columns[0] = columns_between(next % dst_columns, dst_columns);
     rows.columns[rows.count - 1] &= columns_between(0, (stop - 1) % dst_columns + 1);
   }
-  next = stop;
+  // Wormhole's Dst has no remap or swizzle, so each of these loops is a few vector instructions.
+  const uint16_t wrap = how.from_l1 ? 0xffff : dst_rows - 1;
+  for (uint16_t i = 0; i < Rows::capacity; ++i) rows.row[i] = (first_row + i) & wrap;
+  if (how.wide || (dst.narrow_is_wide && !how.from_l1)) {
+    for (uint16_t& row : rows.row) row = top_row_of(row);
+  }
+  return stop;
+}
 
-  const bool masks = may_mask(read);
+/// Wormhole's position counts datums, so it may move to its next row in the middle of one of Dst's.
+inline void mask_by_datums(const Settings<Arch::wormhole>& read, TilePosition& at, Rows& rows) {
   for (uint32_t i = 0; i < rows.count; ++i) {
-    // The position counts datums, so it may move to its next row in the middle of one of Dst's.
     const uint32_t turn = std::countr_zero(rows.columns[i]) + dst_columns - at.column;
-    if (masks) rows.unmasked[i] = edge_mask_at(read, at.face, at.row);
+    if (rows.masked) rows.unmasked[i] = edge_mask_at(read, at.face, at.row);
     at.column += rows.whole ? dst_columns : std::popcount(rows.columns[i]);
     if (at.column < dst_columns) continue;
     at.column -= dst_columns;
     advance_rows(read, at, 1);
-    if (!masks || turn >= dst_columns) continue;
+    if (!rows.masked || turn >= dst_columns) continue;
     const uint16_t after = columns_between(turn, dst_columns);
     rows.unmasked[i] = (rows.unmasked[i] & ~after) | (edge_mask_at(read, at.face, at.row) & after);
   }
 }
 
 /// Blackhole reads a row through each of its four interfaces that is enabled.
-inline void interface_rows(const Settings<Arch::blackhole>& read, TilePosition& at, uint32_t first_row, uint32_t stride,
-                           uint32_t interfaces, Rows& rows) {
-  uint32_t count = 0;
+inline void take_interfaces(uint32_t first_row, uint32_t interfaces, bool strided, const Conversion& how,
+                            const Dst& dst, Rows& rows) {
+  const auto index = [&](uint32_t row) { return how.from_l1 ? row : how.wide ? dst.wide(row) : dst.narrow(row); };
+  if (interfaces == 0b1111 && !strided && first_row % 4 == 0) {
+    rows.count = 4;
+    const uint32_t first = index(first_row);
+    for (uint32_t i = 0; i < 4; ++i) rows.row[i] = first + i;
+    return;
+  }
+  // Strided rows are 8 apart as Dst holds them, which is 16 apart before its remap.
+  const uint32_t stride = !strided ? 1 : dst.remapped ? 16 : 8;
   for (; interfaces != 0; interfaces &= interfaces - 1) {
-    rows.row[count++] = first_row + stride * std::countr_zero(interfaces);
+    rows.row[rows.count++] = index(first_row + stride * std::countr_zero(interfaces));
   }
-  rows.count = count;
-  if (may_mask(read)) {
-    for (uint32_t i = 0; i < count; ++i) rows.unmasked[i] = edge_mask_at(read, at.face, at.row + i);
-  }
-  advance_rows(read, at, count);
+}
+
+/// Blackhole's position counts rows, however much of each is packed.
+inline void mask_by_rows(const Settings<Arch::blackhole>& read, TilePosition& at, Rows& rows) {
+  for (uint32_t i = 0; rows.masked && i < rows.count; ++i) rows.unmasked[i] = edge_mask_at(read, at.face, at.row + i);
+  advance_rows(read, at, rows.count);
 }
 
 /// ADDR_MOD_PACK: Y and Z of the input's channel, and of the output's.
 inline void modify(Adc& adc, uint32_t modifier) {
+#pragma GCC unroll 2
   for (int i = 0; i < 2; ++i) {
+    if ((modifier & (0x3f << 6 * i | 0x3000 << 2 * i)) == 0) continue;
     const uint32_t for_y = modifier >> 6 * i;
     const uint32_t for_z = modifier >> (12 + 2 * i);
     if (bit_set(for_y, 5)) {

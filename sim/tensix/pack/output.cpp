@@ -1,6 +1,7 @@
 #include "sim/tensix/pack/output.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace sfpusim::tensix::packing {
 
@@ -15,8 +16,7 @@ void LineBuffer::put(uint32_t value, uint32_t bits, L1Sum sum, const Context& co
 void LineBuffer::flush(L1Sum sum, const Context& context) {
   if (filled == 0) return;
   // The buffer is empty even if the line proves to be outside L1.
-  const LineBuffer full = *this;
-  *this = {address + line_bytes};
+  const LineBuffer full = std::exchange(*this, {address + line_bytes});
   accumulate(sum, full.line, context.in_l1(full.address, line_bytes));
 }
 
@@ -31,7 +31,7 @@ void Output::open(const Destination& to) {
 uint32_t Output::close(const Conversion& how, const Context& context) {
   if (!open_) return 0;
   open_ = false;
-  end_row(how, context);
+  if (in_row_) end_row(how, context);
   if (rows_ != 0) {
     row_starts_.put(runs_, 16, L1Sum::none, context);
     row_starts_.flush(L1Sum::none, context);
@@ -39,8 +39,8 @@ uint32_t Output::close(const Conversion& how, const Context& context) {
   }
   while (in_block_ != 0 && is_block(how.output)) encode(0, how, context);
   in_block_ = 0;
-  data_.flush(how.sum, context);
-  exponents_.flush(L1Sum::none, context);
+  if (data_.filled != 0) data_.flush(how.sum, context);
+  if (exponents_.filled != 0) exponents_.flush(L1Sum::none, context);
   return (data_.address - start_) / line_bytes;
 }
 

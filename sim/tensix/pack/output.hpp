@@ -56,7 +56,11 @@ class Output {
     data_.address += bytes;
     return lines;
   }
-  void put_exponent(uint8_t exponent, const Context& context) { exponents_.put(exponent, 8, L1Sum::none, context); }
+  void put_exponent(uint8_t exponent, const Context& context) {
+    exponents_.line[exponents_.filled / 8] = exponent;
+    exponents_.filled += 8;
+    if (exponents_.filled == 8 * line_bytes) exponents_.flush(L1Sum::none, context);
+  }
 
  private:
   void encode(uint32_t datum, const Conversion& how, const Context& context);

@@ -95,9 +95,8 @@ uint32_t read_interfaces(Packer& packer, const Settings<Arch::blackhole>& read, 
   if (!pacr.strided() && interfaces << first_row % 4 > 0b1111) {
     context.warn(Diagnostic::Kind::undefined, "PACR reads rows of Dst that are not in one aligned group of four");
   }
-  // Strided rows are 8 apart as Dst holds them, which is 16 apart before its remap.
-  const uint32_t stride = !pacr.strided() ? 1 : context.registers.dst.remapped ? 16 : 8;
-  interface_rows(read, packer.position, first_row, stride, interfaces, rows);
+  take_interfaces(first_row, interfaces, pacr.strided(), packer.conversion, context.registers.dst, rows);
+  mask_by_rows(read, packer.position, rows);
   apply_rows(packer, rows, context);
   return count * rows.count;
 }
@@ -162,7 +161,9 @@ Cycles Packers::pack_on_wormhole(uint32_t word, const Context& context) {
       uint32_t next = first_datum(read, adc[0], packer.conversion, rows);
       describe_rows(read, packer, next % dst_columns, rows);
       for (const uint32_t end = next + count; next < end;) {
-        next_rows(read, packer.position, next, end, rows);
+        next = take_rows(next, end, packer.conversion, context.registers.dst, rows);
+        // The position starts again with the next tile.
+        if (rows.masked || !pacr.last()) mask_by_datums(read, packer.position, rows);
         apply_rows(packer, rows, context);
       }
       cycles = std::max(cycles, cycles_to_pack<Arch::wormhole>(count, packer.conversion));

@@ -18,11 +18,12 @@ struct Rows {
   static constexpr uint32_t capacity = 16;
 
   uint32_t count = 0;
-  std::array<uint16_t, capacity> row{};       ///< Before Dst's remap and swizzle. In L1, rows of 16 from `l1_address`.
+  std::array<uint16_t, capacity> row{};       ///< Indices into Dst, or rows of 16 datums from `l1_address`.
   std::array<uint16_t, capacity> columns{};   ///< Those that are read,
   std::array<uint16_t, capacity> unmasked{};  ///< those that edge masking lets through,
   uint16_t sampled = all_columns;             ///< and those that downsampling keeps.
   bool whole = true;                          ///< Every column is read.
+  bool masked = false;                        ///< Else `unmasked` counts for nothing.
   bool zeros = false;                         ///< Zeros stand in for them.
   bool masks_to_minus_infinity = false;
   bool counts_exponents = false;
@@ -33,7 +34,7 @@ struct Rows {
 
 /// What a packer has seen of the exponents from Dst since CLREXPHIST.
 struct ExponentRecord {
-  std::array<uint32_t, dst_columns> largest{};  ///< The largest of these, each where an fp32 has its exponent.
+  Dst::Row largest{};  ///< The largest is that of one of these bf16s, which have no sign or fraction.
   std::array<uint8_t, 32> histogram{};
 };
 

@@ -93,7 +93,7 @@ std::array<uint32_t, 4> Packers::signals(uint32_t word, const Context& context) 
       if ((which >> i & 1) != 0) packer.sizes.total = {};
     }
   }
-  if (signal == largest_exponent) values[0] = std::ranges::max(packers_[0].seen.largest) >> 23;
+  if (signal == largest_exponent) values[0] = std::ranges::max(packers_[0].seen.largest) >> 7;
   return values;
 }
 

@@ -44,7 +44,8 @@ HWY_INLINE V early_lanes(const Dst& dst, uint32_t index, size_t column, const St
   if (format == DataFormat::int8) {
     return steps.is_unsigned ? hn::Min(hn::Max(x, all(0)), all(255)) : hn::Or(sign(x), hn::Min(magnitude(x), all(127)));
   }
-  if (!steps.rounds) return keep(x, steps.kept);
+  // Each hint is what ttnn selects, and decides which constants stay in registers.
+  if (__builtin_expect(!steps.rounds, format == DataFormat::fp32)) return keep(x, steps.kept);
   const V finite = hn::Or(sign(x), hn::Min(magnitude(x), all(exponent_mask)));
   const V nearest = keep(plus(finite, all((~steps.kept + 1) / 2)), steps.kept);
   return hn::IfThenZeroElse(has_zero_exponent(wide ? nearest : x), nearest);
@@ -97,24 +98,27 @@ HWY_INLINE uint8_t put_block(const BfpWords& block, uint8_t* to) {
   return hn::GetLane(shared);
 }
 
-template <bool wide, DataFormat format>
-void pack_whole_rows(const packing::Rows& rows, const Conversion& how, packing::Output& output,
-                     packing::ExponentRecord& seen, const Context& context) {
+/// `plain` rows have no edge mask, ReLU or sum.
+template <bool wide, DataFormat format, bool plain>
+HWY_INLINE void pack_each_row(const packing::Rows& rows, const Conversion& how, packing::Output& output,
+                              packing::ExponentRecord& seen, const Context& context) {
   constexpr uint32_t row_bytes = packing::datum_bits(format) * dst_columns / 8;
   const Dst& dst = context.registers.dst;
-  const Steps steps{how.rounds, how.is_unsigned, how.relu, how.sum, how.kept, how.relu_threshold};
+  const Steps steps{how.rounds, how.is_unsigned,   plain ? Relu::none : how.relu, plain ? L1Sum::none : how.sum,
+                    how.kept,   how.relu_threshold};
   const uint32_t count = rows.count;
   uint8_t* to = output.take_lines(count * row_bytes, context);
-  V largest = get(seen.largest.data());
+  V largest = all(0);
   std::array<uint8_t, packing::Rows::capacity> exponents;
   for (uint32_t i = 0; i < count; ++i, to += row_bytes) {
-    const uint32_t index = wide ? dst.wide(rows.row[i]) : dst.narrow(rows.row[i]);
-    const uint32_t unmasked = dst.valid[index] ? rows.unmasked[i] : 0;
+    const uint32_t index = rows.row[i];
+    const uint32_t unmasked = !dst.valid[index] ? 0 : !plain && rows.masked ? rows.unmasked[i] : packing::all_columns;
     alignas(64) BfpWords block;
     for (size_t column = 0; column < dst_columns; column += hn::Lanes(di)) {
       V x = early_lanes<wide, format>(dst, index, column, steps);
-      if (unmasked != packing::all_columns)
+      if (HWY_UNLIKELY(unmasked != packing::all_columns)) {
         x = hn::IfThenZeroElse(equals(keep(get(&column_bits[column]), unmasked), 0), x);
+      }
       if (steps.relu != Relu::none) x = rectified_lanes(x, steps);
       largest = hn::Max(largest, keep(format == DataFormat::int16 ? left<7>(x) : x, exponent_mask));
       if constexpr (packing::is_block(format)) {
@@ -129,8 +133,45 @@ void pack_whole_rows(const packing::Rows& rows, const Conversion& how, packing::
     }
     if constexpr (packing::is_block(format)) exponents[i] = put_block<format>(block, to);
   }
-  put(largest, seen.largest.data());
+  put_halves(hn::Max(right<16>(largest), get_halves(seen.largest.data())), seen.largest.data());
   for (uint32_t i = 0; packing::is_block(format) && i < count; ++i) output.put_exponent(exponents[i], context);
+}
+
+bool is_plain(const packing::Rows& rows, const Conversion& how) {
+  return !rows.masked && how.relu == Relu::none && how.sum == L1Sum::none;
+}
+
+template <bool wide, DataFormat format>
+void pack_whole_rows(const packing::Rows& rows, const Conversion& how, packing::Output& output,
+                     packing::ExponentRecord& seen, const Context& context) {
+  constexpr bool common = format != DataFormat::int16 && format != DataFormat::int8;
+  if (common && is_plain(rows, how)) return pack_each_row<wide, format, common>(rows, how, output, seen, context);
+  pack_each_row<wide, format, false>(rows, how, output, seen, context);
+}
+
+/// From bf16 to bf16 rounding only makes a NaN an infinity and a denormal +0, which 16-bit lanes can do.
+void pack_bf16_rows(const packing::Rows& rows, const Conversion& how, packing::Output& output,
+                    packing::ExponentRecord& seen, const Context& context) {
+  if (!is_plain(rows, how)) return pack_whole_rows<false, DataFormat::bf16>(rows, how, output, seen, context);
+  constexpr hn::CappedTag<int16_t, dst_columns> d;
+  const auto infinity = hn::Set(d, 0x7f80);
+  const auto unsigned_bits = hn::Set(d, 0x7fff);
+  const Dst& dst = context.registers.dst;
+  const uint32_t count = rows.count;
+  auto* to = reinterpret_cast<int16_t*>(output.take_lines(count * sizeof(Dst::Row), context));
+  auto* recorded = reinterpret_cast<int16_t*>(seen.largest.data());
+  auto largest = hn::LoadU(d, recorded);
+  for (uint32_t i = 0; i < count; ++i, to += dst_columns) {
+    const auto* from = reinterpret_cast<const int16_t*>(dst.rows[rows.row[i]].data());
+    for (size_t column = 0; column < dst_columns; column += hn::Lanes(d)) {
+      const auto x = HWY_LIKELY(dst.valid[rows.row[i]]) ? hn::LoadU(d, from + column) : hn::Zero(d);
+      const auto exponents = hn::And(x, infinity);
+      const auto finite = hn::Or(hn::AndNot(unsigned_bits, x), hn::Min(hn::And(x, unsigned_bits), infinity));
+      hn::StoreU(hn::IfThenZeroElse(hn::Eq(exponents, hn::Zero(d)), finite), d, to + column);
+      largest = hn::Max(largest, exponents);
+    }
+  }
+  hn::StoreU(largest, d, recorded);
 }
 
 template <bool wide>
@@ -141,6 +182,7 @@ packing::RowRoutine routine_from(const Conversion& how) {
   if (how.reading == Reading::int16 && how.output == int16) return pack_whole_rows<wide, int16>;
   if (how.reading == Reading::saturated_int8 && how.output == int8) return pack_whole_rows<true, int8>;
   if (floats && (how.output == fp32 || how.output == int32)) return pack_whole_rows<wide, fp32>;
+  if (how.reading == Reading::bf16 && how.output == bf16 && how.rounds && how.kept == bf16_mask) return pack_bf16_rows;
   if (floats && how.output == bf16 && !how.long_fraction) return pack_whole_rows<wide, bf16>;
   if (floats && how.output == bfp8) return pack_whole_rows<wide, bfp8>;
   if (floats && how.output == bfp4) return pack_whole_rows<wide, bfp4>;

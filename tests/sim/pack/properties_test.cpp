@@ -22,7 +22,7 @@ TEST_CASE("Vectors pack what single datums do") {
     }
     bench.set(field::relu_mode, random() % 2 == 0 ? 0 : random());
     bench.set(field::relu_threshold, 0x3c00 + random() % 0x400);
-    bench.set(field::row_set, random() & random() & random());
+    bench.set(field::row_set, random() % 2 == 0 ? 0 : random() & random());
     bench.set(field::edge_mask, random(), 1);
     bench.registers.dst.remapped = bench.registers.dst.swizzled = trial % 4 == 1;
     Words words = awkward_words(random, 128);
