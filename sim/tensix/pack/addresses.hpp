@@ -59,7 +59,7 @@ constexpr uint16_t columns_between(uint32_t first, uint32_t end) { return (1U <<
 
 /// Every word that resolve_conversion reads, without the fields that other units change often.
 template <Arch arch>
-ConversionKey conversion_key(const Settings<arch>& read) {
+[[gnu::always_inline]] inline ConversionKey conversion_key(const Settings<arch>& read) {
   using namespace config::pack;
   const auto bits = [&](const auto& first, const auto&... others) {
     return read.word(first) & (first.on(arch).mask | ... | others.on(arch).mask);
@@ -93,7 +93,7 @@ Destination destination(const Settings<arch>& read, const AdcChannel& adc, const
 
   // fp8 and int8 skip the exponent section too, though they put nothing in it.
   const uint32_t exponents = line + (how.compresses ? read.own(row_starts_size) : 0);
-  const uint32_t data = exponents + (datum_bits(how.output) < 16 ? read.own(exponents_size) : 0);
+  const uint32_t data = exponents + (how.output_bits < 16 ? read.own(exponents_size) : 0);
   const auto address = [](uint32_t of_line) { return (of_line & 0x1'ffff) * line_bytes; };
   return {address(line), address(exponents), address(data)};
 }

@@ -99,7 +99,7 @@ std::string_view warning_for(const Conversion& how, const Context& context, uint
   if (is_reserved(format) || is_reserved(how.output) || datum_bits(format) < 8 || (integers && format != how.output)) {
     return "the packer has no conversion between the formats that it is set to";
   }
-  if (how.sum == L1Sum::fp32 && datum_bits(how.output) != 32) {
+  if (how.sum == L1Sum::fp32 && how.output_bits != 32) {
     return "the packer accumulates in a format that L1 cannot add, so every four bytes are added as one fp32";
   }
   if (how.relu > Relu::at_zero && (integers || (how.relu_threshold & sign_mask) != 0)) {
@@ -127,6 +127,7 @@ Conversion resolve_conversion(const Context& context, uint32_t packer) {
   how.intermediate = static_cast<DataFormat>(context.read(forced ? field::forced_format : field::intermediate_format));
   how.input_shift = 2 - std::min(context.read(field::input_format, section) % 4, 2U);
   how.output = static_cast<DataFormat>(context.read(field::output_format, section));
+  how.output_bits = datum_bits(how.output);
   resolve_early(how, context);
 
   const uint32_t threshold = context.read(field::relu_threshold);
@@ -198,7 +199,7 @@ uint32_t late_conversion(uint32_t datum, const Conversion& how) {
     case fp8: return how.e4m3 ? as_e4m3(datum) : as_fp16(how.intermediate == fp8 ? datum : zero_if_tiny(datum)) >> 8;
     case bf16: return (how.long_fraction ? zero_if_tiny(datum) : datum) >> 16;
     case tf32: return datum & tf32_mask;
-    default: return is_block(how.output) ? datum & bf16_mask : datum >> (32 - datum_bits(how.output));
+    default: return is_block(how.output) ? datum & bf16_mask : datum >> (32 - how.output_bits);
   }
 }
 

@@ -51,6 +51,7 @@ struct Conversion {
   DataFormat intermediate = DataFormat::fp32;
   uint32_t input_shift = 0;  ///< The input address counts 1 << this for each datum.
   DataFormat output = DataFormat::fp32;
+  uint32_t output_bits = 32;
   bool e4m3 = false;
   bool compresses = false;
   L1Sum sum = L1Sum::none;

@@ -85,7 +85,7 @@ void Output::encode_run(uint32_t datum, uint32_t zeros, const Conversion& how, c
 }
 
 void Output::encode(uint32_t datum, const Conversion& how, const Context& context) {
-  const uint32_t bits = datum_bits(how.output);
+  const uint32_t bits = how.output_bits;
   const uint32_t converted = late_conversion(datum, how);
   if (!is_block(how.output)) return data_.put(converted, bits, how.sum, context);
   block_[in_block_] = converted;

@@ -20,15 +20,19 @@ using packing::Settings;
 enum ContextControl : uint8_t { context_of_word, stepped_context, reset_context, stepped_context_without_wrap };
 
 template <Arch arch>
+[[gnu::noinline]] void change_conversion(Packer& packer, Settings<arch> read, const Context& context) {
+  packer.key = conversion_key(read);
+  packer.conversion = packing::resolve_conversion(context, read.packer);
+  packer.routine = packing::vector_routine(packer.conversion);
+}
+
+template <Arch arch>
 void refresh_conversion(Packer& packer, const Settings<arch>& read, const Context& context) {
   const packing::ConversionKey key = conversion_key(read);
   uint32_t changes = 0;
 #pragma GCC unroll 8
   for (size_t i = 0; i < key.size(); ++i) changes |= key[i] ^ packer.key[i];
-  if (changes == 0) return;
-  packer.key = key;
-  packer.conversion = packing::resolve_conversion(context, read.packer);
-  packer.routine = packing::vector_routine(packer.conversion);
+  if (changes != 0) change_conversion(packer, read, context);
 }
 
 /// Readies a packer for datums, and gives their number by the X counters.
@@ -43,9 +47,10 @@ uint32_t begin_packing(Packer& packer, const Settings<arch>& read, Pacr pacr, co
   }
   rows.zeros = pacr.zeros();
   constexpr config::Location counts = config::pack::counts_exponents.on(arch);
-  const auto& threads = context.registers.threads;
-  rows.counts_exponents =
-      counts.of(threads[0].config[counts.word] | threads[1].config[counts.word] | threads[2].config[counts.word]) != 0;
+  const auto counting = [&](size_t thread) {
+    return counts.of(context.registers.threads[thread].config[counts.word]) != 0;
+  };
+  rows.counts_exponents = counting(0) || counting(1) || counting(2);
 
   const uint32_t first = adc[0].value[AdcChannel::x];
   const uint32_t end = adc[1].value[AdcChannel::x] + 1;
@@ -54,13 +59,14 @@ uint32_t begin_packing(Packer& packer, const Settings<arch>& read, Pacr pacr, co
   return 0;
 }
 
-void apply_rows(Packer& packer, const Rows& rows, const Context& context) {
+[[gnu::always_inline]] inline void apply_rows(Packer& packer, const Rows& rows, const Context& context) {
   const bool vectors = packer.routine != nullptr && suits_vectors(rows, packer.conversion, packer.output);
   (vectors ? packer.routine : packing::pack_datums)(rows, packer.conversion, packer.output, packer.seen, context);
 }
 
 /// Blackhole's ZeroWrite with no interface selected writes as many zeros as the X counters say.
 void write_zeros(Packer& packer, uint32_t count, Rows& rows, const Context& context) {
+  rows.masked = false;
   for (rows.count = 1; count != 0; count -= std::popcount(rows.columns[0])) {
     rows.columns[0] = packing::columns_between(0, std::min<uint32_t>(count, dst_columns));
     apply_rows(packer, rows, context);
@@ -119,8 +125,7 @@ void end_packing(Packer& packer, const Settings<arch>& read, Pacr pacr, const Co
 template <Arch arch>
 Cycles cycles_to_pack(uint32_t datums, const Conversion& how) {
   constexpr uint32_t bits_per_cycle = 8 * chip_costs(arch).pack_bytes_per_cycle / (arch == Arch::wormhole ? 4 : 1);
-  const auto writes =
-      static_cast<Cycles>((datums * packing::datum_bits(how.output) + bits_per_cycle - 1) / bits_per_cycle);
+  const auto writes = static_cast<Cycles>((datums * how.output_bits + bits_per_cycle - 1) / bits_per_cycle);
   return std::max<Cycles>(how.sum == packing::L1Sum::none ? writes : writes * pack_costs.accumulate, pack_costs.issue);
 }
 

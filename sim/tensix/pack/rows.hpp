@@ -13,18 +13,19 @@ inline constexpr uint16_t all_columns = 0xffff;
 /// Where zeros bring the output up to a multiple of 16 datums.
 enum class Padding : uint8_t { none, after_each_row, after_all };
 
-/// Up to 16 rows for one packer. Sets of columns have a bit for each.
+/// Up to 16 rows for one packer. Sets of columns have a bit for each. The arrays start unset, since clearing them
+/// takes as long as packing four rows.
 struct Rows {
   static constexpr uint32_t capacity = 16;
 
   uint32_t count = 0;
-  std::array<uint16_t, capacity> row{};       ///< Indices into Dst, or rows of 16 datums from `l1_address`.
-  std::array<uint16_t, capacity> columns{};   ///< Those that are read,
-  std::array<uint16_t, capacity> unmasked{};  ///< those that edge masking lets through,
-  uint16_t sampled = all_columns;             ///< and those that downsampling keeps.
-  bool whole = true;                          ///< Every column is read.
-  bool masked = false;                        ///< Else `unmasked` counts for nothing.
-  bool zeros = false;                         ///< Zeros stand in for them.
+  std::array<uint16_t, capacity> row;       ///< Indices into Dst, or rows of 16 datums from `l1_address`.
+  std::array<uint16_t, capacity> columns;   ///< Those that are read,
+  std::array<uint16_t, capacity> unmasked;  ///< those that edge masking lets through,
+  uint16_t sampled = all_columns;           ///< and those that downsampling keeps.
+  bool whole = true;                        ///< Every column is read.
+  bool masked = false;                      ///< Else `unmasked` is not set.
+  bool zeros = false;                       ///< Zeros stand in for them.
   bool masks_to_minus_infinity = false;
   bool counts_exponents = false;
   Padding padding = Padding::none;
@@ -48,8 +49,8 @@ using RowRoutine = void (*)(const Rows&, const Conversion&, Output&, ExponentRec
 RowRoutine vector_routine(const Conversion& how);
 
 inline bool suits_vectors(const Rows& rows, const Conversion& how, const Output& output) {
-  return rows.whole && !rows.zeros && !rows.masks_to_minus_infinity && !rows.counts_exponents && rows.descale == 0 &&
-         rows.padding == Padding::none && output.is_aligned() &&
+  return rows.whole && !rows.zeros && !(rows.masked && rows.masks_to_minus_infinity) && !rows.counts_exponents &&
+         rows.descale == 0 && rows.padding == Padding::none && output.is_aligned() &&
          (how.output != DataFormat::bfp4 || rows.count % 2 == 0);
 }
 
