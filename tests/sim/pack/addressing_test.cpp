@@ -71,6 +71,16 @@ TEST_CASE("Blackhole untilizes with strided reads of a remapped Dst") {
   CHECK(bench.datums(1024) == numbered_rows(rows));
 }
 
+TEST_CASE("Rows wrap round Dst, and a 16-bit read can be made to see the 32-bit rows") {
+  PackBench bench = numbered_bench(GENERATE(Arch::wormhole, Arch::blackhole));
+  bench.registers.dst.narrow_is_wide = true;
+  bench.set(field::dst_offset, 1020);
+  bench.adc()[0].set(AdcChannel::y, 12);
+  bench.set_columns(0, bench.arch == Arch::wormhole ? 63 : 15);
+  bench.run(pacr | last);
+  CHECK(bench.datums(64) == numbered_rows({16, 17, 18, 19}));
+}
+
 TEST_CASE("Output is buffered in lines, and moves only after Last or Flush") {
   PackBench bench = numbered_bench(GENERATE(Arch::wormhole, Arch::blackhole));
   bench.set_columns(9, 13);

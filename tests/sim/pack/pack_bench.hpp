@@ -136,6 +136,12 @@ inline PackBench numbered_bench(Arch arch, uint32_t first = 0x1000) {
   return bench;
 }
 
+/// A quarter of its bits are set.
+inline uint32_t sparse_word(std::mt19937& random) {
+  const uint32_t half = random();
+  return half & random();
+}
+
 /// Rows whose exponents are close, with many ties, zeros, denormals, infinities and NaNs.
 inline Words awkward_words(std::mt19937& random, size_t count) {
   Words words(count);
@@ -145,7 +151,7 @@ inline Words awkward_words(std::mt19937& random, size_t count) {
       base = std::array<uint32_t, 5>{0, 248, 120, 120, static_cast<uint32_t>(random() % 248)}[random() % 5];
     const uint32_t fraction = std::array<uint32_t, 4>{0, 0x7f'ffff, 0x7f'8000, 0x3'f000}[random() % 4];
     words[i] = (random() & sign_mask) | (base + random() % 8) << 23 |
-               (random() % 2 == 0 ? random() & fraction_mask : fraction & (random() | random()));
+               (random() % 2 == 0 ? random() & fraction_mask : fraction & ~sparse_word(random));
   }
   return words;
 }

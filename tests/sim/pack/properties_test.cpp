@@ -22,7 +22,7 @@ TEST_CASE("Vectors pack what single datums do") {
     }
     bench.set(field::relu_mode, random() % 2 == 0 ? 0 : random());
     bench.set(field::relu_threshold, 0x3c00 + random() % 0x400);
-    bench.set(field::row_set, random() % 2 == 0 ? 0 : random() & random());
+    bench.set(field::row_set, random() % 2 == 0 ? 0 : sparse_word(random));
     bench.set(field::edge_mask, random(), 1);
     bench.registers.dst.remapped = bench.registers.dst.swizzled = trial % 4 == 1;
     Words words = awkward_words(random, 128);
@@ -87,7 +87,7 @@ TEST_CASE("Random words on random configuration leave Dst alone, and fail only o
   const Dst before = bench.registers.dst;
   int finished = 0;
   for (int trial = 0; trial < 400; ++trial) {
-    for (uint32_t& word : bench.registers.config[0]) word = trial % 2 == 0 ? random() : random() & random() & random();
+    for (uint32_t& word : bench.registers.config[0]) word = trial % 2 == 0 ? random() : sparse_word(random);
     for (uint32_t i = 0; i < 4; ++i) bench.set(field::modifier, random(), i);
     for (uint32_t thread = 0; thread < thread_count; ++thread) {
       for (uint32_t axis = 0; axis < 8; ++axis) bench.adc(thread)[axis / 4].set(axis % 4, random() % 40);
