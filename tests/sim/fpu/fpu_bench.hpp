@@ -1,10 +1,12 @@
 // A core with a matrix unit, whose Src banks are full.
 #pragma once
 
+#include <algorithm>
 #include <random>
 
 #include "arch/config/fpu.hpp"
 #include "arch/opcodes.hpp"
+#include "base/float_bits.hpp"
 #include "base/simd.hpp"
 #include "sim/tensix/fpu/matrix_unit.hpp"
 #include "tests/support/bench_core.hpp"
