@@ -7,6 +7,7 @@
 #include "sim/tensix/sfpu/dataflow/emit.hpp"
 #include "sim/tensix/sfpu/dataflow/places.hpp"
 #include "sim/tensix/sfpu/instructions/flatten.hpp"
+#include "sim/tensix/sfpu/instructions/tile_dst.hpp"
 #include "sim/tensix/sfpu/pipeline/pipeline.hpp"
 
 namespace sfpusim {
@@ -56,9 +57,9 @@ class LoopCompiler {
       : workload_(workload),
         code_(blank_code(workload)),
         flow_(workload.arch, workload.optimise),
-        machine_(
-            {workload.arch, workload.dst_format, workload.interlocked, !workload.optimise, workload.unset_registers},
-            flow_, findings_, code_),
+        dst_(flow_, findings_, code_, workload.dst_format),
+        machine_({workload.arch, workload.interlocked, !workload.optimise, workload.unset_registers}, flow_, findings_,
+                 dst_, code_.notes),
         timelines_(workload.passes.size()) {
     layout_.first_carried_slot = layout_.slots = code_.first_dst_slot + code_.dst_slots;
   }
@@ -73,7 +74,7 @@ class LoopCompiler {
 
     Pruned pruned = prune(flow_, layout_, true);
     for (const auto& [read, in_every_lane] : pruned.unset_reads) findings_.confirm(read, in_every_lane);
-    const uint32_t vectors = machine_.dst.vectors_per_tile();
+    const uint32_t vectors = dst_.vectors_per_tile();
     const bool pointwise = code_.why_not_repeatable.empty() && is_pointwise(pruned, layout_, code_, vectors);
     if (!workload_.optimise) {
       pruned = prune(flow_, layout_, false);
@@ -86,17 +87,19 @@ class LoopCompiler {
  private:
   void run_earlier_programs() {
     findings_.mode = Findings::Mode::ignore;
-    const auto reset = machine_.registers.lreg;
+    const Registers reset = machine_.registers;
     for (const auto& program : workload_.after) {
       Frontend frontend;
-      machine_.dst.begin_tile(true);
+      dst_.begin_tile(true);
       run_stream(machine_, frontend, *program, program->init, 0);
       run_stream(machine_, frontend, *program, program->tile, 0);
     }
-    for (size_t i = 0; i < reset.size(); ++i) {
-      Word& lreg = machine_.registers.lreg[i];
-      if (lreg != reset[i]) lreg = flow_.inherited(lreg);
-    }
+    const auto disown = [&](Word& word, Word at_reset) {
+      if (word != at_reset) word = flow_.inherited(word);
+    };
+    for (size_t i = 0; i < reset.lreg.size(); ++i) disown(machine_.registers.lreg[i], reset.lreg[i]);
+    disown(machine_.registers.last_rotated, reset.last_rotated);
+    machine_.disown_macro_config();
     findings_.mode = Findings::Mode::count;
   }
 
@@ -111,7 +114,7 @@ class LoopCompiler {
   }
 
   void run_inits() {
-    machine_.dst.begin_tile();
+    dst_.begin_tile();
     for (size_t i = 0; i < workload_.passes.size(); ++i) {
       const auto& [program, dst_tile] = workload_.passes[i];
       const auto [frontend, is_new] = frontends_.try_emplace(program.get());
@@ -124,11 +127,11 @@ class LoopCompiler {
   }
 
   void run_tile() {
-    machine_.dst.begin_tile();
+    dst_.begin_tile();
     for (size_t i = 0; i < workload_.passes.size(); ++i) {
       const auto& [program, dst_tile] = workload_.passes[i];
       Frontend& frontend = frontends_[program.get()];
-      machine_.dst.begin_pass();
+      dst_.begin_pass();
       // A program with no init is the whole stream for one tile, and starts with its address modifiers at zero.
       if (program->init.empty()) frontend.counters = {};
       if (timelines_[i].init_every_tile) {
@@ -208,6 +211,7 @@ class LoopCompiler {
   Code code_;
   Dataflow flow_;
   Findings findings_;
+  TileDst dst_;
   Machine machine_;
   LoopLayout layout_;
   std::map<const Program*, Frontend> frontends_;

@@ -269,7 +269,7 @@ TEST_CASE("moves across lanes", "[engine]") {
   CHECK(lanes_of("SFPSWAP L0, L1, 4", {1, 9, 17, 25}) == Lanes{2, 31, 34, 31});
   CHECK(lanes_of("SFPSWAP L0, L1, 7", {1, 9, 17, 25}) == Lanes{31, 31, 31, 50});
   CHECK(lanes_of("SFPCONFIG 12, 0, 0; SFPMOV L0, L12, 0", {3, 11, 31}) == Lanes{6, 6, 14});
-  CHECK(lanes_of("SFPCONFIG 12, 0, 1; SFPCONFIG 12, 4, 8; SFPMOV L0, L12, 0", {0, 9}) == Lanes{bits_of(0x1p-16F), 2});
+  CHECK(lanes_of("SFPCONFIG 12, 0, 1; SFPCONFIG 12, 4, 8; SFPMOV L0, L12, 0", {0, 9}) == Lanes{bits_of(0x1p-9F), 2});
 }
 
 TEST_CASE("LaneConfig", "[engine]") {

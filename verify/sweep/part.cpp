@@ -137,7 +137,7 @@ Json diagnostic_json(const Diagnostic& d) {
 
 Diagnostic diagnostic_from(const Json& json) {
   using enum Diagnostic::Kind;
-  for (const Diagnostic::Kind kind : {hazard, uninitialized, out_of_tile, reserved_bits}) {
+  for (const Diagnostic::Kind kind : {hazard, uninitialized, out_of_tile, reserved_bits, undefined, erratum}) {
     if (name(kind) != text_from(json, "kind")) continue;
     return {kind,
             text_from(json, "message"),

@@ -83,6 +83,7 @@ void Dataflow::deduce(Node& node) const {
     case shift_left: return is_constant(b) ? know(~(~a.zeros << places), a.ones << places) : void();
     case shift_right: return is_constant(b) ? know(~(~a.zeros >> places), a.ones >> places) : void();
     case field: return know(c.zeros, 0);
+    case VectorOp::equal: return ((a.zeros & b.ones) | (a.ones & b.zeros)) != 0 ? know(~0U, 0) : void();
     case VectorOp::insert:
       return know((a.zeros & c.zeros) | (b.zeros & c.ones), (a.ones & c.zeros) | (b.ones & c.ones),
                   a.never_denormal && is_constant(c, sign_mask));

@@ -19,9 +19,11 @@ struct Input {
   const uint32_t* start;
   size_t wrap;
 
-  Input(int32_t operand, const Memory& memory)
+  Input(const Operation& operation, int index, const Memory& memory)
+      : Input(operation.in[index], (operation.repeated >> index & 1) != 0, memory) {}
+  Input(int32_t operand, bool repeated, const Memory& memory)
       : start(operand < 0 ? memory.constants + ~operand * group_lanes : memory.slots + operand * memory.slot_lanes),
-        wrap(operand < 0 ? 0 : ~size_t{0}) {}
+        wrap(operand < 0 ? 0 : (repeated ? group_lanes - 1 : ~size_t{0})) {}
   [[nodiscard]] const uint32_t* at(size_t lane) const { return start + (lane & wrap); }
 };
 
@@ -35,12 +37,12 @@ struct Operands {
   size_t lanes;
 
   Operands(const Operation& operation, const Memory& memory)
-      : a(operation.in[0], memory),
-        b(operation.in[1], memory),
-        c(operation.in[2], memory),
-        wanted(operation.in[3], memory),
+      : a(operation, 0, memory),
+        b(operation, 1, memory),
+        c(operation, 2, memory),
+        wanted(operation, 3, memory),
         out(memory.slots + operation.out * memory.slot_lanes),
-        lanes(memory.lanes) {}
+        lanes(operation.groups != 0 ? operation.groups * group_lanes : memory.lanes) {}
 };
 
 }  // namespace sfpusim::sfpu::HWY_NAMESPACE

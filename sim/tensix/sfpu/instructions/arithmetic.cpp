@@ -20,7 +20,7 @@ Word read_va(Machine& m, const Action& a) {
   Word value = m.flow.constant(0);
   for (int lreg = 0; lreg < 16; ++lreg) {
     const Mask chosen = equal(index, lreg);
-    if (!chosen.is_none()) value = select(chosen, m.read(lreg), value);
+    if (!chosen.is_none()) value = select(chosen, m.read_indirectly(lreg, m.enabled()), value);
   }
   return value;
 }
@@ -31,6 +31,8 @@ void write_vd(Machine& m, const Action& a, Word value) {
   for (int lreg = 0; lreg < 8; ++lreg) {
     const Mask chosen = equal(index, lreg);
     if (!chosen.is_none()) m.write(lreg, value, m.enabled() & chosen);
+    // Whether L7 is known must not decide which registers count as set.
+    if (chosen.is_none()) m.usage.write(lreg, false);
   }
 }
 

@@ -2,8 +2,6 @@
 #pragma once
 
 #include <cstdint>
-#include <map>
-#include <optional>
 
 #include "arch/format.hpp"
 #include "sim/tensix/registers/dst_layout.hpp"
@@ -14,55 +12,40 @@ namespace sfpusim::sfpu {
 
 /// Dst holds a float's fields as sign, mantissa, exponent. These go between that order and IEEE's, for the top half of
 /// a word and for an fp16 in the low half.
-Word to_held(Word word);
-Word from_held(Word held);
-Word fp16_to_held(Word fp16);
-Word fp16_from_held(Word held);
+inline Word to_held(Word word) {
+  return (word & 0x8000'ffff) | ((word << 8) & 0x7f00'0000) | ((word >> 7) & 0x00ff'0000);
+}
+inline Word from_held(Word held) {
+  return (held & 0x8000'ffff) | ((held >> 8) & 0x007f'0000) | ((held << 7) & exponent_mask);
+}
+inline Word fp16_to_held(Word fp16) { return (fp16 & 0x8000) | ((fp16 << 5) & 0x7fe0) | ((fp16 >> 10) & 0x1f); }
+inline Word fp16_from_held(Word held) { return (held & 0x8000) | ((held >> 5) & 0x3ff) | ((held << 10) & 0x7c00); }
 
 /// An address is a row; its bit 1 picks the odd columns of the four rows, except on Grayskull, which takes them all.
 class Dst {
  public:
-  Dst(Dataflow& flow, Findings& findings, const Code& code, DstFormat format);
+  virtual ~Dst() = default;
 
-  [[nodiscard]] DstFormat format() const { return format_; }
-  [[nodiscard]] bool keeps_low_bits() const { return code_.dst_mask == ~0U; }
+  /// What Mod0 = 0 stands for.
+  [[nodiscard]] virtual DstFormat format() const = 0;
+  /// An experiment in which a store to a bf16 Dst drops no bits.
+  [[nodiscard]] virtual bool keeps_low_bits() const { return false; }
+  /// Whether a float of this width, once stored, is where the packer will look for it.
+  [[nodiscard]] virtual bool suits(bool wide) const { return wide == is_32_bit(format()); }
 
   /// The vector that an address means, counted within its tile.
-  [[nodiscard]] int place(uint32_t address) const { return static_cast<int>(vector_at(address) % vectors_per_tile()); }
-  [[nodiscard]] uint32_t vectors_per_tile() const { return code_.arch == Arch::grayskull ? 16 : 32; }
-
-  /// The launch's tiles may have changed since the last pass. The others keep what was written there.
-  void begin_pass();
-  /// Tiles outside the launch read as zero again. With `scratch`, all are outside it.
-  void begin_tile(bool scratch = false);
+  [[nodiscard]] virtual int place(uint32_t address) const { return static_cast<int>(address % dst_tile_rows / 2); }
+  /// The first of its four rows, for an instruction that makes a value of it.
+  virtual uint32_t row_number(uint32_t address) { return address & ~3U; }
 
   /// A bf16 in the top half, and a 32-bit value, both in IEEE order; 16 bits as Dst holds them.
-  Word read_bf16(uint32_t address, const Site& site);
-  Word read32(uint32_t address, const Site& site);
-  Word read16(uint32_t address, const Site& site);
+  virtual Word read_bf16(uint32_t address, const Site& site) = 0;
+  virtual Word read32(uint32_t address, const Site& site) = 0;
+  virtual Word read16(uint32_t address, const Site& site) = 0;
 
-  void write_bf16(uint32_t address, Word value, Mask lanes, const Site& site);
-  void write32(uint32_t address, Word value, Mask lanes, const Site& site);
-  void write16(uint32_t address, Word held, Mask lanes, const Site& site);
-
- private:
-  struct Cell {
-    Word value;
-    std::optional<NodeId> store;
-  };
-
-  [[nodiscard]] uint32_t vector_at(uint32_t address) const;
-  [[nodiscard]] bool is_owned(uint32_t vector) const { return !scratch_ && vector < code_.dst_slots; }
-  Cell& cell(uint32_t vector);
-  Word read(uint32_t address, const Site& site);
-  void write(uint32_t address, Word value, Mask lanes, const Site& site);
-
-  Dataflow& flow_;
-  Findings& findings_;
-  const Code& code_;
-  DstFormat format_;
-  bool scratch_ = false;
-  std::map<uint32_t, Cell> cells_;  ///< Words as CoreGroup reads and writes them.
+  virtual void write_bf16(uint32_t address, Word value, Mask lanes, const Site& site) = 0;
+  virtual void write32(uint32_t address, Word value, Mask lanes, const Site& site) = 0;
+  virtual void write16(uint32_t address, Word held, Mask lanes, const Site& site) = 0;
 };
 
 }  // namespace sfpusim::sfpu

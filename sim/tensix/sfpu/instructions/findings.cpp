@@ -7,19 +7,19 @@ namespace sfpusim::sfpu {
 namespace {
 
 std::string position(const Site& site) {
-  return site.line == 0 ? std::string(site.file) : fmt::format("{}:{}", site.file, site.line);
+  return site.line == 0 || site.file.empty() ? std::string(site.file) : fmt::format("{}:{}", site.file, site.line);
 }
 
 }  // namespace
 
 std::string describe(const Site& site) {
   const std::string_view mnemonic = name(opcode_of(site.word));
-  if (site.line == 0) return fmt::format("{} (word {:#010x})", mnemonic, site.word);
+  if (site.line == 0 || site.file.empty()) return fmt::format("{} (word {:#010x})", mnemonic, site.word);
   return fmt::format("{} at {}", mnemonic, position(site));
 }
 
 void refuse(const Site& site, std::string_view reason) {
-  fail(ErrorKind::input, "{}{}{}", position(site), site.file.empty() ? "" : ": ", reason);
+  throw Refusal(fmt::format("{}{}{}", position(site), site.file.empty() ? "" : ": ", reason), site.line);
 }
 
 void Findings::add(Diagnostic::Kind kind, const Site& site, std::string_view subject, std::string message,

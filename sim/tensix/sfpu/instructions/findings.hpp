@@ -8,21 +8,30 @@
 #include <tuple>
 #include <vector>
 
+#include "base/error.hpp"
 #include "sim/diagnostic.hpp"
 
 namespace sfpusim::sfpu {
 
-/// An instruction word and where it was written.
+/// An instruction word and where it was written. Without a file, `line` is only a number that its maker knows it by.
 struct Site {
   uint32_t word = 0;
   std::string_view file;
   uint32_t line = 0;
+
+  bool operator==(const Site&) const = default;
+};
+
+struct Refusal : Error {
+  Refusal(const std::string& message, uint32_t at) : Error(ErrorKind::input, message), line(at) {}
+
+  uint32_t line;
 };
 
 /// "SFPMAD at log.s:12".
 std::string describe(const Site& site);
 
-/// Fails with the site's position before the reason.
+/// Throws a Refusal, with the site's position before the reason.
 [[noreturn]] void refuse(const Site& site, std::string_view reason);
 
 /// Gathers one Diagnostic for each fault in the source, however often a loop or REPLAY repeats it.

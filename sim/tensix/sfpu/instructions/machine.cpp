@@ -2,22 +2,19 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "arch/mad.hpp"
 #include "sim/tensix/sfpu/instructions/traits.hpp"
 
 namespace sfpusim::sfpu {
 namespace {
 
-constexpr int lane_number_lreg = 15;
 constexpr uint32_t row_mask_shift = 12;
 
 // L4 to L14, as 19 bits.
 constexpr std::array<uint32_t, 11> grayskull_constants{0x00000, 0x1f98b, 0x5fc07, 0x1fdc5, 0x1fab2, 0x5f800,
                                                        0x1fc00, 0x5fc00, 0x1d800, 0x5f966, 0x5f584};
-
-// L8 to L14. Firmware sets L11, and kernels are expected to set the last three.
-constexpr std::array<uint32_t, 7> reset_constants{0x3f56'594b, 0,           0x3f80'0000, 0xbf80'0000,
-                                                  0x3b00'0000, 0xbf2c'c4c7, 0xbeb0'8ff9};
 
 int writable_registers(Arch arch) { return arch == Arch::grayskull ? 4 : 8; }
 
@@ -44,20 +41,39 @@ std::string consequence(Arch arch, uint64_t missing, bool bubble, bool in_macro)
   return fmt::format("{}; put an SFPNOP between them", outcome);
 }
 
+std::string_view left_over_advice(int lreg) {
+  return lreg >= 8 && lreg != macro_lreg ? "without the kernel's init, a card has the last kernel's constant there"
+                                         : "a card has whatever the last kernel left there";
+}
+
+bool writes_indirectly(const Action& action) {
+  return unit_of(action.in.opcode) == Unit::mad && (action.in.mod & indirect_vd) != 0 && action.result != macro_lreg;
+}
+
+/// Whether its result is made from all that it reads. Half-word loads, x ^ x and x - x are ways to set a register.
+bool passes_on_origin(const Instruction& in) {
+  const bool cancels = in.opcode == Opcode::sfpxor || (in.opcode == Opcode::sfpiadd && (in.mod & 3) == 2);
+  return unit_of(in.opcode) != Unit::load && !(cancels && in.vb == in.vc);
+}
+
 }  // namespace
 
-Machine::Machine(const MachineSettings& settings, Dataflow& dataflow, Findings& found, Code& code)
+Machine::Machine(const MachineSettings& settings, Dataflow& dataflow, Findings& found, Dst& memory,
+                 std::vector<Note>& notes)
     : arch(settings.arch),
+      interlocked(settings.interlocked),
       flow(dataflow),
       findings(found),
-      dst(flow, findings, code, settings.dst_format),
+      dst(memory),
       lane(flow.load(lane_number_slot)),
-      interlocked_(settings.interlocked),
       observed_(settings.observed),
-      notes_(code.notes) {
+      piecewise_(settings.piecewise),
+      notes_(notes) {
   for (int i = 0; i <= macro_lreg; ++i) registers.lreg[i] = reset_value(i, settings, flow, lane);
   registers.macro_config.fill(flow.constant(0));
-  registers.lane_config = registers.last_rotated = flow.constant(0);
+  disown_macro_config();
+  registers.lane_config = flow.constant(0);
+  registers.last_rotated = flow.unset(settings.unset_registers.value_or(0));
   registers.prng = flow.load(prng_slot);
   registers.predicate = {flow.lanes(true), flow.lanes(true)};
 }
@@ -67,7 +83,8 @@ void Machine::begin(const Action& action, int latency) {
   latency_ = latency;
   notes_before_ = notes_.size();
   suspected_.fill(std::nullopt);
-  std::erase_if(in_flight_, [&](const InFlight& write) { return write.ready <= cycle; });
+  origin_ = {};
+  std::erase_if(in_flight, [&](const InFlight& write) { return write.ready <= cycle; });
 
   enabled_ = select(registers.predicate.in_use, registers.predicate.flag, flow.lanes(true));
   if (const Word rows_off = (registers.lane_config >> row_mask_shift) & 15; rows_off.known() != 0U) {
@@ -85,52 +102,110 @@ Mask Machine::setting(Setting which) const {
   return known ? flow.lanes((*known >> position & 1) != 0) : bit(registers.lane_config, position);
 }
 
-bool Machine::report_early_read(const InFlight& write) {
+bool Machine::report_early_read(const InFlight& write, bool indirectly) {
   const uint64_t missing = write.ready - cycle;
   const bool in_macro = write.writer.scheduled || action_.scheduled;
   // While the replay expander is busy the RISC-V core runs ahead, and its own work leaves no bubble.
   const bool bubble = gap_cycles - write.gap_cycles >= missing && !write.writer.replayed && !in_macro;
+  const bool gets_old_value = !interlocked && !bubble && arch != Arch::grayskull;
+  usage.gaps_matter |= !in_macro;
+  if (piecewise_ && (indirectly || writes_indirectly(write.writer))) return gets_old_value;
   const std::string lreg = fmt::format("L{}", write.lreg);
   findings.add(Diagnostic::Kind::hazard, action_.site, lreg,
                fmt::format("{} reads {} {} {} before {} has written it, {}", describe(action_.site), lreg, missing,
                            missing == 1 ? "cycle" : "cycles", describe(write.writer.site),
                            consequence(arch, missing, bubble, in_macro)),
                write.writer.site);
-  return !interlocked_ && !bubble && arch != Arch::grayskull;
+  return gets_old_value;
 }
 
-Word Machine::read_to_move(int lreg) {
-  for (const InFlight& write : in_flight_) {
+std::optional<Word> Machine::old_value(int lreg, bool indirectly) {
+  for (const InFlight& write : in_flight) {
     // A load macro's instructions run side by side, and each reads what was there when the cycle began.
-    if (write.lreg == lreg && (write.issued == cycle || report_early_read(write))) return write.before;
+    if (write.lreg == lreg && (write.issued == cycle || report_early_read(write, indirectly))) {
+      usage.consulted |= 1U << lreg;
+      return write.before;
+    }
   }
+  return std::nullopt;
+}
+
+Word Machine::settled(int lreg) {
+  usage.read(lreg);
   return registers.lreg[lreg];
 }
 
+Word Machine::read_to_move(int lreg) { return old_value(lreg, false).value_or(settled(lreg)); }
+
 Word Machine::read(int lreg, Mask lanes) {
-  const Word value = flow.within(read_to_move(lreg), lanes);
+  const std::optional<Word> old = old_value(lreg, false);
+  const Origin origin = usage.origins[lreg];
+  if (!old && origin_.kind == Origin::kernel && passes_on_origin(action_.in)) {
+    const Origin computed{static_cast<uint8_t>(Origin::computed + lreg), action_.site.line};
+    origin_ = origin.kind == Origin::left_over ? computed : origin;
+  }
+  return checked(lreg, flow.within(old.value_or(settled(lreg)), lanes));
+}
+
+Word Machine::read_indirectly(int lreg, Mask lanes) {
+  return checked(lreg, flow.within(old_value(lreg, true).value_or(settled(lreg)), lanes));
+}
+
+Word Machine::checked(int lreg, Word value) {
   if (!flow.nodes()[value.id].maybe_unset) return value;
   std::optional<uint32_t>& read = suspected_[lreg];
-  if (!read) {
-    const bool constant = lreg >= 8 && lreg != macro_lreg;
-    read = findings.suspect(action_.site, fmt::format("L{}", lreg),
-                            constant ? "without the kernel's init, a card has the last kernel's constant there"
-                                     : "a card has whatever the last kernel left there");
-  }
+  if (!read) read = findings.suspect(action_.site, fmt::format("L{}", lreg), left_over_advice(lreg));
   return flow.checked(value, *read);
 }
 
+void Machine::check_origin() {
+  if (origin_.kind == Origin::kernel) return;
+  const int lreg = origin_.kind - Origin::computed;
+  findings.add(Diagnostic::Kind::uninitialized, {.line = origin_.line}, fmt::format("L{}", lreg),
+               fmt::format("L{} is read, and reaches {}, but the kernel never set it; {}", lreg, describe(action_.site),
+                           left_over_advice(lreg)),
+               action_.site);
+}
+
+void Machine::check_index_mode(int lreg) {
+  const Opcode opcode = action_.in.opcode;
+  if (lreg / 4 != 1 || !setting(Setting::enable_dest_index).is_all() || writes_indirectly(action_)) return;
+  if (unit_of(opcode) == Unit::load || opcode == Opcode::sfpswap || opcode == Opcode::sfptransp) return;
+  findings.add(Diagnostic::Kind::erratum, action_.site, "index",
+               fmt::format("{} writes L{} while ENABLE_DEST_INDEX is set, so a card may put an index there instead "
+                           "(erratum TEN-2932); use L0 to L3, or clear the mode first",
+                           describe(action_.site), lreg));
+}
+
 void Machine::write(int lreg, Word value, Mask lanes) {
+  check_index_mode(lreg);
   if (lreg < writable_registers(arch) || lreg == macro_lreg) write_constant(lreg, value, lanes);
 }
 
 void Machine::write_constant(int lreg, Word value, Mask lanes) {
   Word& target = registers.lreg[lreg];
-  if (!lanes.is_none()) {
-    in_flight_.push_back({lreg, target, cycle, cycle + latency_, gap_cycles, action_});
-    target = select(lanes, value, flow.within(target, ~lanes));
-  }
+  const uint64_t ready = cycle + latency_;
+  const auto is_twin = [&](const InFlight& write) {
+    return write.lreg == lreg && write.issued == cycle && write.ready == ready;
+  };
+  if (std::ranges::none_of(in_flight, is_twin)) in_flight.push_back({lreg, target, cycle, ready, gap_cycles, action_});
+  usage.write(lreg, lanes.is_all(), writes_indirectly(action_) ? Origin{} : origin_);
+  if (!lanes.is_none()) target = select(lanes, value, flow.within(target, ~lanes));
   if (observed_) note(fmt::format("L{}", lreg), target, lanes, number_made_by(action_.in, arch));
+}
+
+Word Machine::macro_config(int index) {
+  usage.read(first_macro_config + index);
+  return registers.macro_config[index];
+}
+
+void Machine::write_macro_config(int index, Word value, Mask lanes) {
+  usage.write(first_macro_config + index, lanes.is_all());
+  registers.macro_config[index] = select(lanes, value, registers.macro_config[index]);
+}
+
+void Machine::disown_macro_config() {
+  std::fill(usage.origins.begin() + first_macro_config, usage.origins.end(), Origin{Origin::left_over});
 }
 
 void Machine::write_flag(Mask flag) {
@@ -153,7 +228,9 @@ Word Machine::next_random() {
   return state;
 }
 
-Word Machine::argument(int index) { return flow.load(first_argument_slot + index); }
+Word Machine::argument(int index) {
+  return static_cast<size_t>(index) < arguments.size() ? arguments[index] : flow.load(first_argument_slot + index);
+}
 
 void Machine::stored(Word value, Mask lanes) { note("Dst", value, lanes, number_made_by(action_.in, arch)); }
 

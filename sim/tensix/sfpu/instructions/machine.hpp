@@ -11,10 +11,15 @@
 #include "sim/tensix/sfpu/dataflow/dataflow.hpp"
 #include "sim/tensix/sfpu/instructions/dst.hpp"
 #include "sim/tensix/sfpu/instructions/findings.hpp"
+#include "sim/tensix/sfpu/instructions/usage.hpp"
 
 namespace sfpusim::sfpu {
 
-inline constexpr int macro_lreg = 16;  ///< Only instructions that a load macro schedules can reach it.
+inline constexpr int lane_number_lreg = 15;
+
+/// L8 to L14. Firmware sets L11, and kernels are expected to set the last three.
+inline constexpr std::array<uint32_t, 7> reset_constants{0x3f56'594b, 0,           0x3f80'0000, 0xbf80'0000,
+                                                         0x3b00'0000, 0xbf2c'c4c7, 0xbeb0'8ff9};
 
 /// LaneConfig's bits.
 enum class Setting : uint8_t {
@@ -37,7 +42,7 @@ struct Predicate {
 /// Everything in the vector unit that outlasts a tile.
 struct Registers {
   std::array<Word, macro_lreg + 1> lreg;
-  std::array<Word, 9> macro_config;  ///< Four templates, four sequences and Misc, as SFPCONFIG numbers them.
+  std::array<Word, misc_config + 1> macro_config;
   Word lane_config;
   Word prng;
   Word last_rotated;  ///< What Wormhole's SFPSHFT2 shifts in, in place of zero.
@@ -55,26 +60,44 @@ struct Action {
   int8_t argument = -1;
   bool scheduled = false;  ///< By a load macro.
   bool replayed = false;
+
+  bool operator==(const Action&) const = default;
+};
+
+/// A write that cannot be read yet.
+struct InFlight {
+  int lreg;
+  Word before;
+  uint64_t issued;
+  uint64_t ready;
+  uint64_t gap_cycles;
+  Action writer;
 };
 
 struct MachineSettings {
   Arch arch = Arch::wormhole;
-  DstFormat dst_format = DstFormat::bf16;
   bool interlocked = false;                 ///< Every reader waits for its operands.
   bool observed = false;                    ///< Each write is shown to an observer.
   std::optional<uint32_t> unset_registers;  ///< What registers that nothing sets hold, if not their reset values.
+  /// The code is only a piece of a stream. No diagnostic may then rest on what is known of a value, since that depends
+  /// on where the stream was cut.
+  bool piecewise = false;
 };
 
 class Machine {
  public:
-  Machine(const MachineSettings& settings, Dataflow& dataflow, Findings& found, Code& code);
+  Machine(const MachineSettings& settings, Dataflow& dataflow, Findings& found, Dst& memory, std::vector<Note>& notes);
 
   const Arch arch;
+  const bool interlocked;
   Dataflow& flow;
   Findings& findings;
-  Dst dst;
+  Dst& dst;
   Registers registers;
-  Word lane;  ///< From 0.
+  std::vector<InFlight> in_flight;
+  Usage usage;
+  std::vector<Word> arguments;  ///< Those that are not here come from their slots.
+  Word lane;                    ///< From 0.
   uint64_t cycle = 0;
   uint64_t gap_cycles = 0;  ///< All that the RISC-V core has spent elsewhere. They are not in `cycle`.
 
@@ -89,15 +112,26 @@ class Machine {
   /// A register's value in the enabled lanes, or in `lanes`. If a write to it is still in flight that is a hazard.
   Word read(int lreg) { return read(lreg, enabled_); }
   Word read(int lreg, Mask lanes);
+  /// The same, where only L7 says whether it is read.
+  Word read_indirectly(int lreg, Mask lanes);
   /// Every lane, for an instruction that only moves values about.
   Word read_to_move(int lreg);
   /// Every lane, with all earlier writes done.
-  [[nodiscard]] Word settled(int lreg) const { return registers.lreg[lreg]; }
+  Word settled(int lreg);
 
   /// Does nothing to a constant register.
   void write(int lreg, Word value) { write(lreg, value, enabled_); }
   void write(int lreg, Word value, Mask lanes);
   void write_constant(int lreg, Word value, Mask lanes);
+
+  /// A template, a sequence or Misc.
+  Word macro_config(int index);
+  void write_macro_config(int index, Word value, Mask lanes);
+  /// From here on, those hold what an earlier kernel left.
+  void disown_macro_config();
+
+  /// Reports it if what this instruction has read so far comes from a register that the kernel never set.
+  void check_origin();
 
   /// In the enabled lanes.
   void write_flag(Mask flag);
@@ -113,28 +147,23 @@ class Machine {
   void stored(Word value, Mask lanes);
 
  private:
-  struct InFlight {
-    int lreg;
-    Word before;
-    uint64_t issued;
-    uint64_t ready;
-    uint64_t gap_cycles;
-    Action writer;
-  };
-
   /// Reports a read that comes too soon, and says whether it gets the old value.
-  bool report_early_read(const InFlight& write);
+  bool report_early_read(const InFlight& write, bool indirectly);
+  /// The value that a read gets in place of the newest, if any.
+  std::optional<Word> old_value(int lreg, bool indirectly);
+  Word checked(int lreg, Word value);
+  void check_index_mode(int lreg);
   void note(std::string target, Word value, Mask lanes, Note::Number number);
   void note_flag(Mask lanes);
 
-  bool interlocked_;
   bool observed_;
+  bool piecewise_;
   std::vector<Note>& notes_;
   Action action_;
   int latency_ = 1;
   Mask enabled_;
   size_t notes_before_ = 0;
-  std::vector<InFlight> in_flight_;
+  Origin origin_;                                                    ///< Of what this instruction has read.
   std::array<std::optional<uint32_t>, macro_lreg + 1> suspected_{};  ///< This instruction's reads, in `findings`.
 };
 

@@ -8,7 +8,6 @@ namespace sfpusim::sfpu {
 namespace {
 
 constexpr uint32_t odd_columns = 2;
-constexpr int misc_config = 8;
 constexpr int prng_source = 9;
 constexpr int lane_config = 15;
 
@@ -104,6 +103,16 @@ void store_grayskull(Machine& m, const Action& a) {
   m.stored(value, m.enabled());
 }
 
+void check_width(Machine& m, const Action& a) {
+  const int format = a.in.mod;
+  if (format == format_of_dst || format > format_fp32 || m.dst.suits(format == format_fp32)) return;
+  m.findings.add(Diagnostic::Kind::undefined, a.site, "format",
+                 fmt::format("{} writes {}, but Dst is {} bits wide, so the values land in the wrong rows or halves; "
+                             "store in Dst's own format (Mod0 0, or a plain vFloat)",
+                             describe(a.site), std::array{"float16", "bfloat16", "float32"}[format - format_fp16],
+                             format == format_fp32 ? 16 : 32));
+}
+
 Mask transferred_lanes(Machine& m, const Action& a, Setting block) {
   return (a.in.mod == format_int32_all ? m.flow.lanes(true) : m.enabled()) & ~m.setting(block);
 }
@@ -113,7 +122,7 @@ Mask odd_lanes(Machine& m, const Action& a, Setting exchange) {
 }
 
 Word special_register(Machine& m, int index) {
-  if (index <= misc_config) return m.registers.macro_config[index];
+  if (index <= misc_config) return m.macro_config(index);
   if (index == prng_source) return m.next_random();
   return index == lane_config ? m.registers.lane_config : m.flow.constant(0);
 }
@@ -121,6 +130,14 @@ Word special_register(Machine& m, int index) {
 /// The 32 lanes are four rows of eight.
 Word row_everywhere(Machine& m, Word x, uint32_t row) { return shuffle(x, (m.lane & 7) | (row * 8)); }
 Word rotated_right(Machine& m, Word x) { return shuffle(x, insert(m.lane, m.lane - 1, 7)); }
+
+Word last_rotated(Machine& m, const Action& a) {
+  const Word value = m.registers.last_rotated;
+  if (!m.flow.nodes()[value.id].maybe_unset) return value;
+  return m.flow.checked(value, m.findings.suspect(a.site, "the last rotated value",
+                                                  "Wormhole shifts that in where zero was meant, so first rotate L9 "
+                                                  "with SFPSHFT2's mode 3"));
+}
 
 Word combined_setting(const Action& a, Word old, Word value) {
   switch (a.in.mod & 6) {
@@ -150,7 +167,8 @@ void load(Machine& m, const Action& a) {
 
   const Mask indexed = m.setting(Setting::enable_dest_index) & m.setting(Setting::capture_default_dest_index);
   if (a.result < 4 && !indexed.is_none()) {
-    m.write(a.result + 4, (m.lane << 1) + select(odd, 1U, 0U) + (a.address & ~3U) * dst_columns, lanes & indexed);
+    m.write(a.result + 4, (m.lane << 1) + select(odd, 1U, 0U) + m.dst.row_number(a.address) * dst_columns,
+            lanes & indexed);
   }
 }
 
@@ -159,6 +177,8 @@ void store(Machine& m, const Action& a) {
   const Mask lanes = transferred_lanes(m, a, Setting::block_dest_wr_from_sfpu);
   const Mask odd = odd_lanes(m, a, Setting::dest_wr_col_exchange);
   const Word x = a.in.mod == format_zero ? m.flow.constant(0) : m.read(a.result, lanes);
+  m.check_origin();
+  check_width(m, a);
   if (!odd.is_none()) store_at(m, a, a.address | odd_columns, x, lanes & odd);
   m.stored(store_at(m, a, a.address, x, lanes & ~odd), lanes);
 }
@@ -191,7 +211,7 @@ void move(Machine& m, const Action& a) {
 void configure(Machine& m, const Action& a) {
   constexpr int immediate = 1;
   constexpr int immediate_is_lane_mask = 8;
-  constexpr std::array<uint32_t, 4> default_constants{bits_of(-1), bits_of(0x1p-16F), 0xbf2c'c4c7, 0xbeb0'8ff9};
+  constexpr std::array<uint32_t, 4> default_constants{bits_of(-1), bits_of(0x1p-9F), 0xbf2c'c4c7, 0xbeb0'8ff9};
   Registers& r = m.registers;
   Mask lanes = negative(row_everywhere(m, m.flow.word_of(r.predicate.flag | ~r.predicate.in_use), 0));
   if (has(a, immediate_is_lane_mask) && (a.in.imm & 0x5555) != 0x5555) {
@@ -202,9 +222,9 @@ void configure(Machine& m, const Action& a) {
 
   const int target = a.in.vd;
   if (target <= misc_config) {
-    Word& config = r.macro_config[target];
-    const Word given = target < 4 ? l0() : value();
-    config = select(lanes, target == misc_config ? combined_setting(a, config, given) & 0xfff : given, config);
+    Word given = target < first_sequence ? l0() : value();
+    if (target == misc_config && (a.in.mod & 6) != 0) given = combined_setting(a, m.macro_config(target), given);
+    m.write_macro_config(target, target == misc_config ? given & 0xfff : given, lanes);
   } else if (target == lane_config) {
     const Word changed =
         insert(r.lane_config, combined_setting(a, r.lane_config, value()), has(a, immediate) ? 0xffff : 0x3'ffff);
@@ -222,8 +242,9 @@ void swap_registers(Machine& m, const Action& a) {
     const Mask smaller = less_sign_magnitude(vc, m.read(a.in.vb));
     swapped = smaller ^ ~minimum_lanes(m, a.in.mod) ^ m.setting(Setting::exchange_srcb_srcc);
   }
-  const auto exchange = [&](int vb, int vc, int vd, Mask lanes, int writable) {
-    if (lanes.is_none()) return;
+  const auto exchange = [&](int vb, int vc, int vd, Mask in_mode, int writable) {
+    if (in_mode.is_none()) return;
+    const Mask lanes = m.enabled() & in_mode;
     const Word from_vb = m.flow.within(m.settled(vb), lanes);
     const Word from_vc = m.flow.within(m.settled(vc), lanes);
     if (vd < writable || vd == macro_lreg) m.write(vd, select(swapped, from_vc, from_vb), lanes);
@@ -231,9 +252,9 @@ void swap_registers(Machine& m, const Action& a) {
   };
   // With index tracking, L4 to L7 follow the values in L0 to L3.
   const Mask indexed = m.setting(Setting::enable_dest_index);
-  exchange(a.in.vb, a.in.vc, a.result, m.enabled() & ~indexed, 8);
-  exchange(a.in.vb, a.in.vc, a.result, m.enabled() & indexed, 4);
-  exchange(4 + a.in.vd % 4, 4 + a.in.vc % 4, 4 + a.in.vd % 4, m.enabled() & indexed, 8);
+  exchange(a.in.vb, a.in.vc, a.result, ~indexed, 8);
+  exchange(a.in.vb, a.in.vc, a.result, indexed, 4);
+  exchange(4 + a.in.vd % 4, 4 + a.in.vc % 4, 4 + a.in.vd % 4, indexed, 8);
 }
 
 void transpose(Machine& m) {
@@ -261,7 +282,7 @@ void move_across_lanes(Machine& m, const Action& a) {
     case 2: return pass_down(remembered(rotated_vc()));
     case 3: return m.write(a.result, remembered(rotated_vc()));
     default: {
-      const Word shifted_in = m.arch == Arch::wormhole ? m.registers.last_rotated : m.flow.constant(0);
+      const Word shifted_in = m.arch == Arch::wormhole ? last_rotated(m, a) : m.flow.constant(0);
       m.write(a.result, select(equal(m.lane & 7, 0), shifted_in, rotated_vc()));
     }
   }

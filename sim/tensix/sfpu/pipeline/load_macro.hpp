@@ -18,21 +18,30 @@ class MacroQueue {
   using Due = std::array<std::optional<Action>, 4>;  ///< By Unit.
 
   /// Schedules what the sequence of this SFPLOADMACRO asks for.
-  void schedule(const Machine& m, const Action& load);
+  void schedule(Machine& m, const Action& load);
 
   /// One cycle passes. Returns what runs on it. `issued` is whether the thread issued to the vector unit.
-  Due tick(const Machine& m, bool issued);
+  Due tick(Machine& m, bool issued);
 
   [[nodiscard]] bool empty() const { return waiting_.empty(); }
 
   /// An instruction that will not run until the thread issues more, if there is one.
-  [[nodiscard]] const Action* stuck(const Machine& m) const;
+  [[nodiscard]] const Action* stuck(Machine& m) const;
+
+  template <class Visit>
+  void for_each_action(Visit visit) {
+    for (Waiting& entry : waiting_) visit(entry.action);
+  }
+
+  bool operator==(const MacroQueue&) const = default;
 
  private:
   struct Waiting {
     Unit unit;
     uint32_t delay;
     Action action;
+
+    bool operator==(const Waiting&) const = default;
   };
 
   std::vector<Waiting> waiting_;

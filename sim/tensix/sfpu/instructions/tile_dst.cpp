@@ -1,4 +1,4 @@
-#include "sim/tensix/sfpu/instructions/dst.hpp"
+#include "sim/tensix/sfpu/instructions/tile_dst.hpp"
 
 #include <fmt/core.h>
 
@@ -9,40 +9,37 @@ std::string rows_text(uint32_t address) { return fmt::format("Dst rows {} to {}"
 
 }  // namespace
 
-Word to_held(Word word) { return (word & 0x8000'ffff) | ((word << 8) & 0x7f00'0000) | ((word >> 7) & 0x00ff'0000); }
-Word from_held(Word held) { return (held & 0x8000'ffff) | ((held >> 8) & 0x007f'0000) | ((held << 7) & exponent_mask); }
-Word fp16_to_held(Word fp16) { return (fp16 & 0x8000) | ((fp16 << 5) & 0x7fe0) | ((fp16 >> 10) & 0x1f); }
-Word fp16_from_held(Word held) { return (held & 0x8000) | ((held >> 5) & 0x3ff) | ((held << 10) & 0x7c00); }
-
-Dst::Dst(Dataflow& flow, Findings& findings, const Code& code, DstFormat format)
+TileDst::TileDst(Dataflow& flow, Findings& findings, const Code& code, DstFormat format)
     : flow_(flow), findings_(findings), code_(code), format_(format) {}
 
-uint32_t Dst::vector_at(uint32_t address) const { return code_.arch == Arch::grayskull ? address / 4 : address / 2; }
+uint32_t TileDst::vector_at(uint32_t address) const {
+  return code_.arch == Arch::grayskull ? address / 4 : address / 2;
+}
 
-void Dst::begin_pass() {
+void TileDst::begin_pass() {
   std::erase_if(cells_, [&](const auto& entry) { return is_owned(entry.first); });
 }
 
-void Dst::begin_tile(bool scratch) {
+void TileDst::begin_tile(bool scratch) {
   cells_.clear();
   scratch_ = scratch;
 }
 
-Dst::Cell& Dst::cell(uint32_t vector) {
+TileDst::Cell& TileDst::cell(uint32_t vector) {
   const auto [entry, is_new] = cells_.try_emplace(vector);
   if (is_new && is_owned(vector)) entry->second.value = flow_.load(code_.first_dst_slot + vector, ~code_.dst_mask);
   if (is_new && !is_owned(vector)) entry->second.value = scratch_ ? flow_.constant(0) : flow_.unset(0);
   return entry->second;
 }
 
-Word Dst::read(uint32_t address, const Site& site) {
+Word TileDst::read(uint32_t address, const Site& site) {
   const Word value = cell(vector_at(address)).value;
   if (!flow_.nodes()[value.id].maybe_unset) return value;
   return flow_.checked(value, findings_.suspect(site, rows_text(address),
                                                 "they lie outside the launch's tiles; is an operand missing?"));
 }
 
-void Dst::write(uint32_t address, Word value, Mask lanes, const Site& site) {
+void TileDst::write(uint32_t address, Word value, Mask lanes, const Site& site) {
   if (lanes.is_none()) return;
   const uint32_t vector = vector_at(address);
   Cell& target = cell(vector);
@@ -59,18 +56,18 @@ void Dst::write(uint32_t address, Word value, Mask lanes, const Site& site) {
                   describe(site), rows_text(address), code_.dst_slots / vectors_per_tile() * dst_tile_rows - 1));
 }
 
-Word Dst::read_bf16(uint32_t address, const Site& site) {
+Word TileDst::read_bf16(uint32_t address, const Site& site) {
   return format_ == DstFormat::bf16 ? read(address, site) : from_held(read16(address, site) << 16);
 }
 
-Word Dst::read32(uint32_t address, const Site& site) {
+Word TileDst::read32(uint32_t address, const Site& site) {
   const uint32_t top = top_row_of(address);
   if (is_32_bit(format_)) return read(wide_row_of(top), site);
   const Word high = read16(top, site) << 16;
   return from_held(high | read16(top + low_half, site));
 }
 
-Word Dst::read16(uint32_t address, const Site& site) {
+Word TileDst::read16(uint32_t address, const Site& site) {
   switch (format_) {
     case DstFormat::bf16: return to_held(read(address, site)) >> 16;
     case DstFormat::fp16: return fp16_to_held(read(address, site));
@@ -82,19 +79,19 @@ Word Dst::read16(uint32_t address, const Site& site) {
   }
 }
 
-void Dst::write_bf16(uint32_t address, Word value, Mask lanes, const Site& site) {
+void TileDst::write_bf16(uint32_t address, Word value, Mask lanes, const Site& site) {
   if (format_ == DstFormat::bf16) return write(address, value, lanes, site);
   write16(address, to_held(value) >> 16, lanes, site);
 }
 
-void Dst::write32(uint32_t address, Word value, Mask lanes, const Site& site) {
+void TileDst::write32(uint32_t address, Word value, Mask lanes, const Site& site) {
   const uint32_t top = top_row_of(address);
   if (is_32_bit(format_)) return write(wide_row_of(top), value, lanes, site);
   write16(top, to_held(value) >> 16, lanes, site);
   write16(top + low_half, value & 0xffff, lanes, site);
 }
 
-void Dst::write16(uint32_t address, Word held, Mask lanes, const Site& site) {
+void TileDst::write16(uint32_t address, Word held, Mask lanes, const Site& site) {
   switch (format_) {
     case DstFormat::bf16: return write(address, from_held(held << 16), lanes, site);
     case DstFormat::fp16: return write(address, fp16_from_held(held), lanes, site);
