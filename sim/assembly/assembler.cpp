@@ -4,6 +4,7 @@
 #include <array>
 #include <charconv>
 #include <list>
+#include <optional>
 #include <utility>
 
 #include "arch/isa.hpp"
@@ -145,9 +146,9 @@ class Assembler {
 
   void simple_statement(const Statement& statement, const File& file) {
     const std::string& key = statement.key;
-    const SourcePos source{file.index, static_cast<uint32_t>(statement.where.line)};
+    const SourcePos source = use_.value_or(SourcePos{file.index, static_cast<uint32_t>(statement.where.line)});
     if (const auto macro = macros_.find(statement.name); macro != macros_.end()) {
-      call(statement, *macro->second);
+      call(statement, *macro->second, source);
     } else if (std::ranges::find(bookkeeping, key) != bookkeeping.end() || key.starts_with(".cfi_")) {
       return;
     } else if (key.starts_with('.')) {
@@ -245,7 +246,7 @@ class Assembler {
     macros_[macro_name] = &definitions_.emplace_back(std::move(macro));
   }
 
-  void call(const Statement& statement, const Macro& macro) {
+  void call(const Statement& statement, const Macro& macro, SourcePos source) {
     Symbols arguments;
     const std::vector<Expr> given = parse_operands(statement.rest, statement.rest_where);
     if (given.size() > macro.parameters.size()) {
@@ -272,8 +273,19 @@ class Assembler {
       const Value value = evaluate(parameter).value;
       locals_[parameter.keyword] = value;
     }
-    expand(macro.body, statement.where);
+    use_ ? expand(macro.body, statement.where) : expand_outermost(statement, macro.body, source);
     std::swap(locals_, arguments);
+  }
+
+  /// A body serves many uses and may be the library's, so its steps and its mistakes are placed at the use.
+  void expand_outermost(const Statement& statement, const Block& body, SourcePos source) {
+    use_ = source;
+    try {
+      expand(body, statement.where);
+    } catch (const Error& error) {
+      fail_at(statement.where, fmt::format("in the macro '{}': {}", statement.name, error.what()));
+    }
+    use_.reset();
   }
 
   void include(const Statement& statement) {
@@ -375,7 +387,8 @@ class Assembler {
   std::list<Macro> definitions_;  ///< Never removed, since a macro may redefine itself while it runs.
   std::map<std::string, const Macro*, std::less<>> macros_;
   Symbols globals_;
-  Symbols locals_;  ///< The running macro's arguments, and the counters of .rept.
+  Symbols locals_;                ///< The running macro's arguments, and the counters of .rept.
+  std::optional<SourcePos> use_;  ///< Of the outermost macro that is running.
   bool in_init_ = false;
   int64_t gap_ = 0;
   size_t definitions_made_ = 0;  ///< Of symbols and macros, and changes of section.

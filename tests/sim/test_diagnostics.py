@@ -181,3 +181,12 @@ def test_a_kernel_for_another_chip_is_recognised(sfpusim):
 def test_a_binary_file_is_not_taken_for_assembly(sfpusim):
     (sfpusim.folder / "k.s").write_bytes(b"\x7fELF\x01\x01\x01\0\0\0\0\0")
     assert "k.s is a binary file" in sfpusim.error("run", "k.s")
+
+
+def test_a_diagnostic_inside_a_macro_is_placed_at_its_use(run, sfpusim):
+    (sfpusim.folder / "macros.inc").write_text(f".macro triple\n{TRIPLE}\n.endm\n.macro outer\ntriple\n.endm\n")
+    for name in ("triple", "outer"):
+        _, diagnostics = run(['.include "macros.inc"', "triple", "SFPNOP", name])
+        assert [(d["file"], d["line"], d["related_file"], d["related_line"]) for d in diagnostics] == [
+            ("k.s", 7, "k.s", 6)
+        ]
