@@ -5,6 +5,7 @@
 #include <cctype>
 #include <charconv>
 #include <cmath>
+#include <utility>
 
 #include "base/error.hpp"
 
@@ -17,6 +18,7 @@ struct Operator {
 };
 
 // Python's order, so `a & 1 == 0` tests the masked value. Longer spellings come first.
+constexpr int comparison_precedence = 3;
 constexpr int unary_precedence = 10;
 constexpr auto operators = std::to_array<Operator>({{"**", 11},
                                                     {"||", 1},
@@ -49,7 +51,13 @@ class Parser {
     const int outer_depth = depth_;
     deepen();
     Expr left = operand();
+    if (peek() == '.' && is_name_character(peek(1))) refuse_method(text_.substr(1, name_length(1) - 1), "...");
+    bool compared = false;
     for (const Operator* op = next_operator(); op != nullptr && op->precedence >= lowest; op = next_operator()) {
+      // Python and C read `1 < x < 2` differently, and kernel authors write both.
+      if (op->precedence == comparison_precedence && std::exchange(compared, true)) {
+        fail_at(where_, "comparisons do not chain; put each in brackets, as in (1 < x) * (x < 2)");
+      }
       deepen();  // A long chain of sums is as deep a tree as nested brackets are.
       Expr node = start(Expr::Kind::operation, op->text.size());
       node.arguments.push_back(std::move(left));
@@ -70,6 +78,18 @@ class Parser {
     if (++depth_ > max_expression_depth) {
       fail_at(where_, fmt::format("the expression is nested more than {} deep", max_expression_depth));
     }
+  }
+
+  [[noreturn]] void refuse_method(std::string_view method, std::string_view object) const {
+    fail_at(where_, fmt::format("method calls are not read; write {0}({1}) for {2}.{0}()", method, object,
+                                object == "..." ? "(...)" : object));
+  }
+
+  /// Where a name that starts at `start` ends. It may have points in it, as ttnn.add has.
+  [[nodiscard]] size_t name_length(size_t start = 0) const {
+    size_t length = start;
+    while (is_name_character(peek(length)) || (peek(length) == '.' && is_name_character(peek(length + 1)))) ++length;
+    return length;
   }
 
   void advance(size_t count) {
@@ -143,8 +163,9 @@ class Parser {
   }
 
   Expr name_or_call() {
-    size_t length = 0;
-    while (is_name_character(peek(length)) || (peek(length) == '.' && is_name_character(peek(length + 1)))) ++length;
+    const size_t length = name_length();
+    const bool of_operand = length > 2 && peek(1) == '.' && peek() >= 'x' && peek() <= 'z';
+    if (of_operand && peek(length) == '(') refuse_method(text_.substr(2, length - 2), text_.substr(0, 1));
     Expr node = start(Expr::Kind::name, length);
     if (!accept('(')) return node;
     node.kind = Expr::Kind::call;

@@ -85,6 +85,10 @@ void refuse_extras(const std::vector<std::string>& extras, const Command& comman
   if (extras.empty()) return;
   const auto option =
       std::find_if(extras.begin(), extras.end(), [](const auto& word) { return word.starts_with("--"); });
+  if (option == extras.end() && extras[0].size() > 1 && extras[0][0] == '-') {
+    fail(ErrorKind::usage, "'{0}' is taken for an option; if it is an expression, put it in brackets: '({0})'",
+         extras[0]);
+  }
   if (option == extras.end()) fail(ErrorKind::usage, "unexpected argument '{}' for '{}'", extras[0], command.name);
   std::vector<std::string> known;
   known.reserve(command.options.size());
@@ -116,7 +120,13 @@ int dispatch(const std::vector<std::string>& words) {
   try {
     root.parse(std::vector<std::string>(words.rbegin(), words.rend()));
   } catch (const CLI::Success& request) {
+    for (const std::string& word : words) {
+      if (word.starts_with("-h") && word.find('(') != std::string::npos) refuse_extras({word}, {});  // -hardtanh(x)
+    }
     return root.exit(request);
+  } catch (const CLI::RequiredError&) {
+    for (size_t i = 0; i < commands.size(); ++i) refuse_extras(apps[i]->remaining(), commands[i]);
+    throw;
   }
   for (size_t i = 0; i < commands.size(); ++i) {
     if (!apps[i]->parsed()) continue;

@@ -27,6 +27,7 @@ std::vector<Meaning> bind(const Function& function, const Expr& call, const Mean
                                   ? fmt::format("'{}' takes no more than {} arguments", function.name, given.size())
                                   : fmt::format("'{}' has no parameter '{}'", function.name, argument.keyword));
     }
+    if (given[slot]) fail_at(argument.where, fmt::format("'{}' is given twice", function.arguments[slot].name));
     if (!is_none(argument)) given[slot] = compile_meaning(argument, scope);
   }
   std::vector<Meaning> operands;

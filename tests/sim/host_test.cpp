@@ -25,8 +25,11 @@ std::string random_expression(std::mt19937& random, int depth) {
   switch (random() % 4) {
     case 0: return "-" + left;
     case 1: return "(" + left + ")";
-    default: return left + operators[random() % std::size(operators)] + random_expression(random, depth - 1);
+    default: break;
   }
+  const std::string op = operators[random() % std::size(operators)];
+  const std::string right = random_expression(random, depth - 1);
+  return op == "<" || op == "==" ? "((" + left + ")" + op + "(" + right + "))" : left + op + right;
 }
 
 }  // namespace

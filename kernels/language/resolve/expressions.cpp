@@ -36,6 +36,25 @@ void put_tensor_first(Call& call) {
   std::swap(call.arguments[0], call.arguments[1]);
 }
 
+/// ttnn's keywords for where a result is kept and when it is computed, which change no value.
+bool is_placement(const Expr& argument) {
+  return argument.keyword == "memory_config" || argument.keyword == "queue_id" || argument.keyword == "cq_id";
+}
+
+/// A dtype by position, past all that the op itself takes, is `dtype=`: ttnn.typecast(x, ttnn.int32).
+void name_extra_dtypes(Call& call, const Expr& expr, const std::vector<const Definition*>& versions) {
+  size_t taken = versions.empty() ? SIZE_MAX : 0;
+  for (const Definition* version : versions) taken = std::max(taken, version->operands.size() + version->params.size());
+  for (size_t i = taken; i < call.arguments.size(); ++i) {
+    Argument& argument = call.arguments[i];
+    if (!argument.keyword.empty() || !is_number(argument) || expr.arguments[i].kind != Expr::Kind::name) continue;
+    const std::string spelt = lower_case(plain_name(expr.arguments[i].text));
+    for (int code = 0; code <= code_of(DType::uint16); ++code) {
+      if (spelt == name(static_cast<DType>(code))) argument.keyword = "dtype";
+    }
+  }
+}
+
 /// Names whose value is none become `none` itself, which a meaning takes as an argument left out.
 Expr with_absent_names(Expr expr, const Names& names) {
   if (expr.kind == Expr::Kind::call && expr.text == "given") return expr;
@@ -66,7 +85,7 @@ Value GraphBuilder::named(const Expr& name, Frame& frame) {
   std::vector<std::string> known;
   for (const auto& entry : frame.names) known.push_back(entry.first);
   std::string hint = suggestion(text, known);
-  if (hint.empty() && frame.definition->name.empty()) {
+  if (hint.empty() && frame.definition->name.empty() && text.find('.') == std::string::npos) {
     hint = fmt::format("; the operands are x, y and z, and a parameter is given as --param {}=VALUE", text);
   }
   fail_at(name.where, fmt::format("unknown name '{}'{}", text, hint));
@@ -105,6 +124,11 @@ Value GraphBuilder::evaluate(const Expr& expr, Frame& frame, std::optional<DType
   const bool operation = expr.kind == Expr::Kind::operation;
   if (!operation && expr.kind != Expr::Kind::call) return number_value(evaluate_scalar(expr, {}));
   if (const std::optional<double> answer = query(expr, frame)) return number_value(*answer);
+  if (std::ranges::any_of(expr.arguments, is_placement)) {
+    Expr plain = expr;
+    std::erase_if(plain.arguments, is_placement);
+    return evaluate(plain, frame, output_dtype);
+  }
 
   Call step{std::string(operation ? operator_function(expr) : plain_name(expr.text)), {}, {}, expr.where};
   for (const Expr& argument : expr.arguments) {
@@ -126,6 +150,7 @@ Value GraphBuilder::evaluate(const Expr& expr, Frame& frame, std::optional<DType
     }
   }
   if (operation) put_tensor_first(step);
+  if (!operation) name_extra_dtypes(step, expr, versions(step.name));
   step.text = to_string(expr);
   return call(std::move(step), frame, output_dtype);
 }
