@@ -2,17 +2,18 @@
 
 #include <fcntl.h>
 #include <iconv.h>
+#include <sys/file.h>
 #include <sys/stat.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <array>
-#include <atomic>
 #include <cerrno>
 #include <cstdio>
 #include <filesystem>
 #include <memory>
 #include <optional>
+#include <random>
 #include <system_error>
 
 #include "base/error.hpp"
@@ -72,6 +73,37 @@ bool write_parts(FILE* file, std::initializer_list<std::string_view> parts) {
   return std::fflush(file) == 0;
 }
 
+constexpr std::string_view draft_prefix = ".sfpusim-";
+constexpr std::string_view draft_suffix = ".tmp";
+
+/// A writer locks its draft, and the lock ends with the process. So a draft that can be locked has no writer.
+void remove_abandoned_drafts(const fs::path& folder) {
+  std::error_code error;
+  for (fs::directory_iterator entry(folder, error), end; !error && entry != end; entry.increment(error)) {
+    const std::string name = entry->path().filename();
+    if (!name.starts_with(draft_prefix) || !name.ends_with(draft_suffix)) continue;
+    const int draft = open(entry->path().c_str(), O_RDONLY | O_CLOEXEC | O_NOFOLLOW | O_NONBLOCK);
+    if (draft < 0) continue;
+    if (flock(draft, LOCK_SH | LOCK_NB) == 0) unlink(entry->path().c_str());
+    close(draft);
+  }
+}
+
+/// Locked, and empty. Null if it cannot be made.
+File create_draft(const fs::path& draft) {
+  while (true) {
+    File file(std::fopen(draft.c_str(), "wbxe"));
+    struct stat status {};
+    // Until the lock is held, another writer may take the draft for abandoned.
+    if (!file || flock(fileno(file.get()), LOCK_EX) != 0 || fstat(fileno(file.get()), &status) != 0 ||
+        status.st_nlink != 0) {
+      return file;
+    }
+  }
+}
+
+fs::path folder_holding(const fs::path& file) { return file.has_parent_path() ? file.parent_path() : "."; }
+
 }  // namespace
 
 std::string read_file(const std::string& path) {
@@ -117,8 +149,7 @@ void require_writable(const std::string& path) {
   std::error_code ignored;
   if (fs::is_directory(target, ignored)) refuse("write", path, EISDIR);
   if (fs::is_other(target, ignored)) return;
-  const fs::path folder = target.has_parent_path() ? target.parent_path() : ".";
-  if (access((folder / "").c_str(), W_OK) != 0) refuse("write", path, errno);
+  if (access((folder_holding(target) / "").c_str(), W_OK) != 0) refuse("write", path, errno);
 }
 
 void write_file(const std::string& path, std::initializer_list<std::string_view> parts) {
@@ -131,9 +162,11 @@ void write_file(const std::string& path, std::initializer_list<std::string_view>
     if (!file || !write_parts(file.get(), parts)) refuse("write", path, errno);
     return;
   }
-  static std::atomic<unsigned> serial = 0;
-  const fs::path draft = fs::path(target).replace_filename(fmt::format(".sfpusim-{}-{}.tmp", getpid(), serial++));
-  const File file(std::fopen(draft.c_str(), "wbe"));
+  const fs::path folder = folder_holding(target);
+  remove_abandoned_drafts(folder);
+  const fs::path draft =
+      folder / fmt::format("{}{}-{}{}", draft_prefix, getpid(), std::random_device()(), draft_suffix);
+  const File file = create_draft(draft);
   if (!file) refuse("write", path, errno);
   if (exists) fchmod(fileno(file.get()), old.st_mode & 0777);
   if (!write_parts(file.get(), parts) || fsync(fileno(file.get())) != 0 ||

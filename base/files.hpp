@@ -17,6 +17,7 @@ std::string plain_text(std::string_view bytes);
 inline std::string read_text(const std::string& path) { return plain_text(read_file(path)); }
 
 /// Writes `parts` one after another. The file is replaced in one step, so it is never seen partly written.
+/// The hidden draft that a killed run leaves is removed by the next write to its folder.
 void write_file(const std::string& path, std::initializer_list<std::string_view> parts);
 
 /// Fails now, before a long run, if `write_file` could not create this path.

@@ -8,6 +8,7 @@
 #include <algorithm>
 #include <array>
 #include <cerrno>
+#include <chrono>
 #include <cstdlib>
 #include <system_error>
 
@@ -71,6 +72,20 @@ std::string read_to_end(int input) {
   return text;
 }
 
+constexpr std::string_view scratch_prefix = "sfpusim-scratch-";
+
+/// A killed run leaves its folder behind, and no compiler works for a day.
+void remove_abandoned_scratch(const fs::path& parent) {
+  const auto cutoff = fs::file_time_type::clock::now() - std::chrono::hours(24);
+  std::error_code error;
+  for (fs::directory_iterator entry(parent, error), end; !error && entry != end; entry.increment(error)) {
+    std::error_code ignored;
+    if (entry->path().filename().native().starts_with(scratch_prefix) && entry->last_write_time(ignored) < cutoff) {
+      fs::remove_all(entry->path(), ignored);
+    }
+  }
+}
+
 }  // namespace
 
 ProcessOutcome run_process(std::vector<std::string> command) {
@@ -95,8 +110,9 @@ ProcessOutcome run_process(std::vector<std::string> command) {
 ScratchFolder::ScratchFolder(const fs::path& parent) {
   std::error_code ignored;
   fs::create_directories(parent, ignored);
+  remove_abandoned_scratch(parent);
   for (const fs::path& place : {parent, fs::temp_directory_path(ignored), fs::path("/tmp")}) {
-    std::string pattern = (place / "sfpusim-XXXXXX").string();
+    std::string pattern = (place / scratch_prefix).string() + "XXXXXX";
     if (place.empty() || mkdtemp(pattern.data()) == nullptr) continue;
     path_ = fs::absolute(pattern);
     return;

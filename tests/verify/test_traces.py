@@ -203,7 +203,7 @@ def test_a_failing_case_is_recorded_and_replays(sfpusim, record):
         (["record", "neg", "--output", "t.json", "--budget", "pcc=2"], "from -1 to 1"),
         (["record", "scale.s", "--output", "t.json", "--budget", "ulp=1"], "needs a golden"),
         (["record", "graph.op", "--output", "scale.s"], "would replace"),
-        (["record", "neg", "--output", "absent/t.json"], "cannot write"),
+        (["record", "neg", "--output", "scale.s/t.json"], "cannot write"),
         (["replay", "."], "there are no traces"),
         (["replay", "t.json"], "No such file"),
     ],

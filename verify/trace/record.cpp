@@ -74,9 +74,11 @@ std::vector<std::string> data_files_of(const Case& c) {
 }
 
 Recording record(const Case& c, const std::string& path, const Budget& budget, const Threads& host) {
-  require_writable(path);
   const Prepared prepared = prepare(c, host);
   refuse_overwriting(prepared, path);
+  std::error_code told_below;
+  fs::create_directories(fs::path(path).parent_path(), told_below);
+  require_writable(path);
   auto [result, snapshot] = observe(prepared, host);
   Recording recording{path, std::move(result), budget, over_budget(budget, snapshot, snapshot)};
   save(path, {lasting_case(c, prepared, recording), budget, std::move(snapshot)});
