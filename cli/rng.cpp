@@ -19,12 +19,11 @@ int rng(const Arguments& arguments) {
   }
   RngOptions options{arguments.number("--low"), arguments.number("--high")};
   options.false_alarm = arguments.number("--false-alarm").value_or(options.false_alarm);
-  for (const char* option : {"--html", "--output"}) {
-    if (arguments.has(option)) require_writable(arguments.text(option));
-  }
+  if (arguments.has("--html")) require_writable(arguments.text("--html"));
+  if (arguments.has("--output")) require_tensor_writable(arguments.text("--output"));
   const RngResult result = test_rng(c, options, host_from(arguments));
   if (arguments.has("--html")) write_file(arguments.text("--html"), {rng_html(result)});
-  if (arguments.has("--output")) write_npy(arguments.text("--output"), result.run.output);
+  if (arguments.has("--output")) write_tensor(arguments.text("--output"), result.run.output);
   arguments.has("--json") ? print(rng_json(result)) : print(rng_text(result));
   return result.passed ? exit_passed : exit_failed;
 }

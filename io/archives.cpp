@@ -18,10 +18,4 @@ size_t choose_member(std::span<const std::string> names, std::string_view member
   fail(ErrorKind::input, "it has no tensor '{}', only {}{}", member, list, suggestion(member, names));
 }
 
-void refuse_torch_file() {
-  fail(ErrorKind::input,
-       "it is a PyTorch file (.pt), which only Python can open: use the sfpusim Python package, which reads it, or "
-       "convert it with np.save('x.npy', torch.load(path).float().numpy())");
-}
-
 }  // namespace sfpusim

@@ -18,6 +18,7 @@ Array read_safetensors(std::string_view bytes, std::string_view member);
 /// The place of `member` among `names`.
 size_t choose_member(std::span<const std::string> names, std::string_view member);
 
-[[noreturn]] void refuse_torch_file();
+/// What torch.save wrote. Fails unless `set_torch_reader` was called.
+Array read_torch(std::string_view bytes, std::string_view member);
 
 }  // namespace sfpusim

@@ -72,7 +72,7 @@ Array read_npz(std::string_view bytes, std::string_view member) {
   for (zip_int64_t i = 0; i < zip_get_num_entries(archive.get(), 0); ++i) {
     const char* stored = zip_get_name(archive.get(), i, 0);
     const std::string_view name = stored != nullptr ? stored : "";
-    if (name.ends_with("data.pkl")) refuse_torch_file();
+    if (name.ends_with("data.pkl")) return read_torch(bytes, member);
     if (name == "xl/workbook.xml" || name == "content.xml")
       fail(ErrorKind::input, "it is a spreadsheet; save it as CSV");
     if (!name.ends_with(".npy") || name.starts_with("__MACOSX/")) continue;

@@ -46,7 +46,7 @@ void fill_default_inputs(Case& c) {
 }
 
 /// Files come first, since generated inputs take the shape of the first file unless they are given one.
-std::vector<Array> load_inputs(Case& c) {
+std::vector<Array> load_inputs(Case& c, Warnings& warnings) {
   std::vector<Array> arrays(c.inputs.size());
   std::optional<Shape> found_shape;
   const auto drawn = [](const Input& input) { return !input.data && is_generated(input.spec); };
@@ -54,7 +54,7 @@ std::vector<Array> load_inputs(Case& c) {
   for (size_t i = 0; i < arrays.size(); ++i) {
     const Input& input = c.inputs[i];
     if (drawn(input)) continue;
-    arrays[i] = input.data ? *input.data : read_tensor(input.spec, input.dtype ? input.dtype : c.dtype);
+    arrays[i] = input.data ? *input.data : read_tensor(input.spec, input.dtype ? input.dtype : c.dtype, &warnings);
     if (const std::optional<Shape> shape = input.shape || any_drawn ? input.shape : c.shape) {
       arrays[i] = arrays[i].reshaped(*shape);
     }
@@ -92,7 +92,7 @@ Op resolve(Case& c, const std::vector<Array>& inputs) {
   return resolve_op(c.op, c.settings, operands, {c.shape.value_or(Shape{}), dtype}, golden_expression(c));
 }
 
-std::optional<Array> make_golden(const Prepared& prepared, const Threads& host) {
+std::optional<Array> make_golden(const Prepared& prepared, const Threads& host, Warnings* warnings = nullptr) {
   const Case& c = prepared.resolved;
   const TensorType& result = type_of(prepared.op.graph, prepared.op.graph.output);
   Array golden;
@@ -101,7 +101,7 @@ std::optional<Array> make_golden(const Prepared& prepared, const Threads& host) 
   } else if (!c.golden_data && is_list(c.golden)) {
     golden = InputGenerator(0).generate(c.golden, std::nullopt, {}, result.dtype);
   } else if (c.golden_data || !c.golden.empty()) {
-    golden = c.golden_data ? *c.golden_data : read_tensor(c.golden, result.dtype);
+    golden = c.golden_data ? *c.golden_data : read_tensor(c.golden, result.dtype, warnings);
     if (c.settings.raw) golden = from_raw_bits(golden, result.dtype, c.golden);
   } else {
     return std::nullopt;
@@ -147,10 +147,12 @@ OpSignature signature_of(const Case& c) {
 bool names_golden_file(const std::string& golden) {
   std::error_code ignored;
   const std::string path = lower_case(golden.substr(0, golden.rfind(':')));
-  for (const char* extension : {".npy", ".npz", ".safetensors", ".csv", ".tsv", ".txt", ".log", ".pt", ".pth"}) {
+  for (const char* extension :
+       {".npy", ".npz", ".safetensors", ".csv", ".tsv", ".txt", ".log", ".pt", ".pth", ".tensorbin"}) {
     if (path.ends_with(extension)) return true;
   }
-  const bool exists = std::filesystem::exists(golden, ignored) && !std::filesystem::is_directory(golden, ignored);
+  const std::string file = split_member(golden).first;
+  const bool exists = std::filesystem::exists(file, ignored) && !std::filesystem::is_directory(file, ignored);
   return exists && golden != "x" && find_function(golden) == nullptr;
 }
 
@@ -164,14 +166,14 @@ std::optional<Meaning> golden_meaning(const Case& c, const Op& op) {
 Prepared prepare(const Case& c, const Threads& host) {
   Prepared prepared{c};
   fill_default_inputs(prepared.resolved);
-  prepared.inputs = load_inputs(prepared.resolved);
+  prepared.inputs = load_inputs(prepared.resolved, prepared.warnings);
   prepared.op = resolve(prepared.resolved, prepared.inputs);
-  prepared.golden = make_golden(prepared, host);
+  prepared.golden = make_golden(prepared, host, &prepared.warnings);
   return prepared;
 }
 
 Prepared prepare_again(const Prepared& base, const Case& changed) {
-  Prepared prepared{changed, {}, base.inputs, base.golden};
+  Prepared prepared{changed, {}, base.inputs, base.golden, base.warnings};
   Case& c = prepared.resolved;
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     if (c.dtype != base.resolved.dtype && c.inputs[i].dtype == base.resolved.inputs.at(i).dtype)

@@ -75,6 +75,8 @@ Result run(const Prepared& prepared, const Threads& host, const NodeObserver& ob
                 .diagnostics = diagnostics(graph)};
   result.output = download(run_graph(graph, upload_inputs(prepared, options), options, observer), host);
   result.verdict = judge(prepared, result.output, host);
+  std::vector<std::string>& warnings = result.verdict.warnings;
+  warnings.insert(warnings.begin(), prepared.warnings.begin(), prepared.warnings.end());
   if (raw) result.output = raw_bits(result.output, result.output_dtype);
   return result;
 }

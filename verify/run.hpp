@@ -14,8 +14,9 @@ namespace sfpusim {
 struct Prepared {
   Case resolved;  ///< With the defaults filled in: dtype, cores, and each input's spec, shape and dtype.
   Op op;
-  std::vector<Array> inputs;    ///< Before they are rounded to their dtypes.
-  std::optional<Array> golden;  ///< None for a random op, or a bare kernel that was given none.
+  std::vector<Array> inputs;          ///< Before they are rounded to their dtypes.
+  std::optional<Array> golden;        ///< None for a random op, or a bare kernel that was given none.
+  std::vector<std::string> warnings;  ///< What its files leave in doubt.
 };
 
 inline constexpr int max_cores = 1 << 16;

@@ -76,10 +76,13 @@ Lines split_lines(const Source& source) {
       if (result.lines.empty() && !trim(line, "#/ ").empty()) result.last_comment = trim(line, "#/ ");
     } else if (is_decoration(line) || is_log_message(line)) {
       gap = true;
+      const bool empty = whole.find_first_not_of(" \t,;\"") == npos;
+      if (empty && (!result.empty_row || trim(*result.empty_row, " ").empty())) result.empty_row = line;
     } else {
       const std::string_view bare = without_comment(line);
       const size_t start = label_end(bare);
-      result.lines.push_back({line, bare.substr(start), start != 0, std::exchange(gap, false)});
+      result.lines.push_back(
+          {line, bare.substr(start), start != 0, std::exchange(gap, false), std::exchange(result.empty_row, {})});
     }
   }
   return result;

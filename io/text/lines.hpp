@@ -14,12 +14,14 @@ struct Line {
   std::string_view body;  ///< Without a DPRINT prefix, a label or a comment.
   bool labelled = false;  ///< It began with something like "row 3:".
   bool after_gap = false;
+  std::optional<std::string_view> empty_row;  ///< A line of empty cells, if one comes straight before it.
 };
 
 struct Lines {
-  std::vector<Line> lines;        ///< Not the blank lines, rules and comments.
-  std::string_view last_comment;  ///< Before the first line. NumPy writes its header so.
-  std::optional<char> separator;  ///< From Excel's "sep=;".
+  std::vector<Line> lines;                    ///< Not the blank lines, rules and comments.
+  std::string_view last_comment;              ///< Before the first line. NumPy writes its header so.
+  std::optional<std::string_view> empty_row;  ///< The same, after the last line.
+  std::optional<char> separator;              ///< From Excel's "sep=;".
 };
 
 Lines split_lines(const Source& source);

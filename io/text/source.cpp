@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cctype>
 
 #include "base/expression.hpp"
 #include "base/files.hpp"
@@ -27,18 +28,44 @@ void drop_colours(std::string& text) {
   text.resize(kept);
 }
 
+/// Up to the end of a CI log's time stamp, "2025-07-01T10:11:12.1234567Z ", which may follow its job's name and a tab.
+size_t stamp_end(std::string_view line) {
+  const size_t end = line.substr(0, 300).find("Z ") != npos ? line.find("Z ") : line.size() - 1;
+  if (!line.substr(std::min(end, line.size())).starts_with('Z')) return 0;
+  const size_t start = line.rfind('\t', end) + 1;
+  const std::string_view stamp = line.substr(start, end - start);
+  const bool shaped = stamp.size() >= 19 && stamp[10] == 'T' && stamp.find_first_not_of("0123456789-T:.") == npos;
+  return shaped && (start == 0 || std::isalpha(static_cast<unsigned char>(line[0])) != 0) ? end + 1 : 0;
+}
+
+/// The length of one mark that quoting put before the line: Markdown's ">", pytest's "E" or a time stamp.
+size_t margin_mark(std::string_view line) {
+  const size_t indent = std::min(line.find_first_not_of(' '), line.size());
+  line.remove_prefix(indent);
+  const bool quoted = line.starts_with('>') && (line.size() == 1 || !is_digit(line[1]));
+  const size_t length = quoted || line == "E" || line.starts_with("E   ") ? 1 : stamp_end(line);
+  return length != 0 ? indent + length : 0;
+}
+
 /// Blanks take their place, so that columns are counted as the user sees them.
-void blank_pytest_margin(std::string& text) {
-  if (!text.starts_with("E  ")) return;
-  text[0] = ' ';
-  for (size_t at = text.find("\nE "); at != npos; at = text.find("\nE ", at)) text[at + 1] = ' ';
+void blank_margins(std::string& text) {
+  const size_t header = text.starts_with("E\n") ? 2 : 0;  // A column of that name.
+  for (size_t at = header; at < text.size();) {
+    const size_t end = std::min(text.find('\n', at), text.size());
+    while (const size_t length = margin_mark(std::string_view(text).substr(at, end - at))) {
+      std::fill_n(&text[at], length, ' ');
+      at += length;
+    }
+    at = end + 1;
+  }
 }
 
 }  // namespace
 
-Source::Source(std::string file_name, std::string_view bytes) : name(std::move(file_name)), text(plain_text(bytes)) {
+Source::Source(std::string file_name, std::string_view bytes, std::vector<std::string>* warning_list)
+    : name(std::move(file_name)), text(plain_text(bytes)), warnings(warning_list) {
   drop_colours(text);
-  blank_pytest_margin(text);
+  blank_margins(text);
 }
 
 bool Source::is_text() const {
@@ -47,6 +74,10 @@ bool Source::is_text() const {
 
 int Source::line_of(std::string_view part) const {
   return 1 + static_cast<int>(std::count(text.data(), part.data(), '\n'));
+}
+
+void Source::warn(std::string_view part, std::string_view message) const {
+  if (warnings != nullptr) warnings->push_back(fmt::format("{}:{}: {}.", name, line_of(part), message));
 }
 
 void Source::refuse(std::string_view part, std::string_view message) const {

@@ -3,21 +3,24 @@
 
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace sfpusim::text_input {
 
 struct Source {
   std::string name;
   std::string text;
+  std::vector<std::string>* warnings;  ///< May be null.
 
-  /// As `plain_text` gives it, and without a terminal's colour codes or pytest's "E" before each line.
-  Source(std::string file_name, std::string_view bytes);
+  /// As `plain_text` gives it, and without a terminal's colour codes or the margin of a quotation or a log.
+  Source(std::string file_name, std::string_view bytes, std::vector<std::string>* warning_list);
 
   /// It has no control characters.
   [[nodiscard]] bool is_text() const;
 
   /// `part` points into `text`.
   [[nodiscard]] int line_of(std::string_view part) const;
+  void warn(std::string_view part, std::string_view message) const;
   [[noreturn]] void refuse(std::string_view part, std::string_view message) const;
   [[noreturn]] void refuse_not_number(std::string_view word) const;
   [[noreturn]] void refuse_cut(std::string_view ellipsis) const;

@@ -1,6 +1,7 @@
 #include "io/text/table.hpp"
 
 #include <algorithm>
+#include <utility>
 #include <vector>
 
 #include "base/names.hpp"
@@ -61,24 +62,32 @@ bool counts_up(const std::string_view* cells, size_t count, size_t stride, size_
 /// Sorts lines into titles, a header, rows of values and notes. What is none of these is an error, never dropped.
 class TableReader {
  public:
-  TableReader(const Source& source, const TableLayout& layout) : source_(source), layout_(layout) {}
+  TableReader(const Source& source, const TableLayout& layout)
+      : source_(source), layout_(layout), model_(split_cells(layout.model.body, layout.separator)) {}
 
   Table read(const Lines& lines) {
     table_.width = layout_.columns.size();
     if (!lines.last_comment.empty()) header_ = split_cells(lines.last_comment, layout_.separator);
+    bool in_table = false;  // The line before is a row, or could be the header.
     for (const Line& line : lines.lines) {
       const Cells cells = split_cells(line.body, layout_.separator);
       const std::vector<size_t> columns = layout_.number_columns(cells);
       refuse_if_cut(cells, columns.size());
+      const size_t before = table_.values.size();
       if (table_.values.empty()) {
         add_leading(line, cells, columns);
       } else {
         add_following(line, cells, columns, &line == &lines.lines.back());
       }
+      const bool has_values = table_.values.size() > before;
+      if (has_values && in_table) warn_of_empty_row(line.empty_row, true);
+      in_table = has_values || (before == 0 && !line.labelled && cells.size() == model_.size());
       open_list_ = table_.values.empty() || (open_list_ && line.body.ends_with(','));
     }
     if (table_.values.size() == table_.width) refuse_text_among_numbers();
+    if (in_table) warn_of_empty_row(lines.empty_row, false);
     name_columns();
+    warn_of_lost_column();
     return std::move(table_);
   }
 
@@ -176,9 +185,8 @@ class TableReader {
       if (column < cells.size() && !layout_.is_number(cells[column])) source_.refuse_not_number(cells[column]);
     }
     // This row may be the sound one, and the model have the gap.
-    const Cells model = split_cells(layout_.model.body, layout_.separator);
     for (const size_t column : columns) {
-      if (column < model.size() && !layout_.is_number(model[column])) source_.refuse_not_number(model[column]);
+      if (column < model_.size() && !layout_.is_number(model_[column])) source_.refuse_not_number(model_[column]);
     }
     source_.refuse(line.whole, fmt::format("this row has {} value{}, but line {} has {}", columns.size(),
                                            columns.size() == 1 ? "" : "s", source_.line_of(layout_.model.whole),
@@ -187,7 +195,7 @@ class TableReader {
 
   /// One row cannot show that a column is all text or all empty.
   void refuse_text_among_numbers() const {
-    const Cells cells = split_cells(layout_.model.body, layout_.separator);
+    const Cells& cells = model_;
     for (size_t i = 0; i < cells.size(); ++i) {
       const bool label = i < layout_.columns[0] && cells[i].find_first_of("0123456789-+.") != 0;
       const bool trailing = cells[i].empty() && i > layout_.columns.back();
@@ -195,8 +203,32 @@ class TableReader {
     }
   }
 
+  /// CSV writers leave a NaN's cell empty, and in a table of one column that makes a blank line.
+  void warn_of_empty_row(std::optional<std::string_view> row, bool values_follow) {
+    if (!row || (row->empty() && !(values_follow && model_.size() == 1)) || std::exchange(warned_of_row_, true)) return;
+    source_.warn(*row, "an empty row is left out; write nan if values are missing there");
+  }
+
+  /// A column of text is passed over in silence, but not one that is empty or ends in a number.
+  void warn_of_lost_column() const {
+    const size_t border = layout_.separator == '|' ? 1 : 0;
+    for (size_t i = border; i < model_.size(); ++i) {
+      const std::string_view cell = model_[i];
+      const bool named = i < header_.size() && !header_[i].empty();
+      if (cell.empty() && (named || i < layout_.columns.back())) {
+        return source_.warn(
+            cell,
+            fmt::format("column {} is empty and is left out; write nan if values are missing there", i + 1 - border));
+      }
+      if (!layout_.is_number(cell) && layout_.is_number(cell.substr(cell.find_last_of(" \t>") + 1))) {
+        return source_.warn(cell,
+                            fmt::format("column {} is left out, since '{}' is not a number", i + 1 - border, cell));
+      }
+    }
+  }
+
   void name_columns() {
-    const size_t cells = split_cells(layout_.model.body, layout_.separator).size();
+    const size_t cells = model_.size();
     if (!header_.empty() && header_.size() + 1 == cells && layout_.columns.back() + 1 == cells) {
       header_.insert(header_.begin(), "(first)");  // R and pandas print no name above the row numbers.
       table_.index_implied = true;
@@ -207,25 +239,33 @@ class TableReader {
 
   const Source& source_;
   const TableLayout& layout_;
+  Cells model_;
   Table table_;
   Cells header_;
   std::string_view title_;     ///< The line that the header came from.
   bool second_title_ = false;  ///< The header comes straight after another line of text.
-  bool open_list_ = true;      ///< Every row so far ends with a comma.
+  bool warned_of_row_ = false;
+  bool open_list_ = true;  ///< Every row so far ends with a comma.
 };
 
-/// pandas without an index writes "0,1,2" above floats, and writes each float with a point or an exponent.
-void take_numbered_header(Table& table) {
-  if (!table.header.empty() || table.rows() < 2 || !counts_up(table.values.data(), table.width, 1, 0)) return;
-  const std::span<const std::string_view> below = std::span(table.values).subspan(table.width);
-  const auto is_float = [](std::string_view cell) { return cell.find_first_of(".,eEnN") != npos; };
+/// Names may be whole numbers: pandas' own are 0, 1, 2. It writes each float with a point or an exponent, which is the
+/// only sign of such a header, so either reading is told.
+void settle_numbered_header(const Source& source, Table& table) {
+  const auto first = std::span(table.values).first(table.width);
+  const auto below = std::span(table.values).subspan(table.width);
+  if (!table.header.empty() || below.empty() || !std::ranges::all_of(first, is_whole)) return;
+  const bool numbered = counts_up(first.data(), table.width, 1, 0);
+  const bool floats =
+      std::ranges::all_of(below, [](std::string_view cell) { return cell.find_first_of(".,eEnN") != npos; });
   const bool pointed_whole = std::ranges::any_of(below, [](std::string_view cell) { return cell.ends_with(".0"); });
-  if (!std::ranges::all_of(below, is_float) || (table.width < 3 && !pointed_whole) ||
-      table.rows() + pointed_whole < 3) {
-    return;
+  if (numbered && floats && (table.width >= 3 || pointed_whole) && table.rows() + pointed_whole >= 3) {
+    source.warn(first[0], "this row is taken for pandas' header and left out; if it is data, write 0.0 for its 0");
+    table.header.assign(first.begin(), first.end());
+    table.values = Cells(below.begin(), below.end());
+  } else if (numbered || floats) {
+    source.warn(first[0],
+                "this row is read as data, but may be a header such as pandas writes; if it is one, remove it");
   }
-  table.header.assign(table.values.data(), table.values.data() + table.width);
-  table.values = Cells(below.begin(), below.end());
 }
 
 bool starts_with_index(const Table& table) {
@@ -271,7 +311,7 @@ Array read_table(const Source& source, std::string_view column, std::optional<DT
   }
   Table table = TableReader(source, layout).read(lines);
   if (table.values.empty()) fail(ErrorKind::input, "{}: it holds no numbers", source.name);
-  take_numbered_header(table);
+  settle_numbered_header(source, table);
   if (!column.empty()) pick_column(table, column, source);
   for (; starts_with_index(table); table.index_implied = false) table.keep_columns(1, table.width - 1);
 

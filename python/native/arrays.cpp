@@ -25,13 +25,14 @@ nb::bytearray storage(const Array& array) {
   return nb::bytearray(bytes.data(), bytes.size());
 }
 
-Array read_torch_file(const std::string& path, const std::string& member) {
+Array read_torch_file(std::string_view bytes, std::string_view member) {
   const nb::gil_scoped_acquire held;
   try {
-    return nb::cast<Array>(nb::module_::import_("sfpusim._arrays").attr("load_torch_file")(path, member));
+    return nb::cast<Array>(nb::module_::import_("sfpusim._arrays")
+                               .attr("load_torch_file")(nb::bytes(bytes.data(), bytes.size()), std::string(member)));
   } catch (const nb::python_error& error) {
     if (!error.matches(PyExc_Exception)) throw;
-    fail(ErrorKind::input, "{}: {}", path, nb::str(error.value()).c_str());
+    fail(ErrorKind::input, "{}", nb::str(error.value()).c_str());
   }
 }
 

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import importlib
+import io
 import pickle
 import sys
 from collections.abc import Iterator, Mapping
@@ -98,13 +99,13 @@ def _tensors_in(value: Any, path: str = "") -> Iterator[tuple[str, Any]]:
             yield from _tensors_in(item, f"{path}.{key}" if path else str(key))
 
 
-def load_torch_file(path: str, member: str) -> Array:
-    """Reads a .pt file with PyTorch's weights-only loader, which runs no code from the file."""
+def load_torch_file(content: bytes, member: str) -> Array:
+    """Reads what torch.save wrote with PyTorch's weights-only loader, which runs no code from the file."""
     torch = import_torch()
     if torch is None:
         raise InputError("reading a PyTorch file needs PyTorch: pip install torch")
     try:
-        tensors = dict(_tensors_in(torch.load(path, map_location="cpu", weights_only=True)))
+        tensors = dict(_tensors_in(torch.load(io.BytesIO(content), map_location="cpu", weights_only=True)))
     except (pickle.UnpicklingError, EOFError, RuntimeError, OSError) as error:
         raise InputError(
             "PyTorch's weights-only loader refuses it: it is damaged, or holds objects other than tensors"

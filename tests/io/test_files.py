@@ -194,3 +194,11 @@ def test_a_missing_file_gets_a_hint(sfpusim, spec, hint):
 def test_bit_patterns_take_their_meaning_from_the_dtype(sfpusim, tmp_path):
     sfpusim("run", "identity", "--dtype", "int32", "--input", "values:0xfffffffe,0x3f80", "--output", "out.npy")
     assert_same(np.load(tmp_path / "out.npy"), [-2, 0x3F80])
+
+
+@pytest.mark.parametrize("option", ["--input", "--golden", "--device-output"])
+def test_a_doubtful_reading_reaches_the_result(sfpusim, tmp_path, option):
+    (tmp_path / "series.csv").write_text("0\n1.5\n2.5\n3.5\n")
+    given = [] if option == "--input" else ["--input", "values:0,1.5,2.5,3.5"]
+    report = sfpusim.json("explain", "abs", *given, option, "series.csv")
+    assert any(text.startswith("series.csv:1: this row is read as data") for text in report["warnings"])

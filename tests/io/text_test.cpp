@@ -6,6 +6,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/names.hpp"
 #include "io/npy.hpp"
 #include "io/tensor_file.hpp"
 #include "tests/support/catch.hpp"
@@ -129,6 +130,86 @@ TEST_CASE("printed tensors") {
   CHECK(reading("tensor([], size=(0, 3))") == "0,3:");
 }
 
+TEST_CASE("rows may be print-outs or tuples") {
+  check_all(matrix, {"[tensor([ 1.5000, -2.0000,  0.2500]), tensor([4., 5.5, 1024.])]",
+                     "[array([1.5, -2, 0.25], dtype=float32),\n array([4, 5.5, 1024], dtype=float32)]",
+                     "(tensor([1.5, -2, 0.25], grad_fn=<UnbindBackward0>), tensor([4, 5.5, 1024]))\n",
+                     "((1.5, -2, 0.25), (4, 5.5, 1024))", "x = [(1.5, -2, 0.25), (4, 5.5, 1024)]",
+                     "(2, 3)\n[[1.5 -2 0.25]\n [4 5.5 1024]]", "core (1, 2): 1.5 -2 0.25\ncore (1, 3): 4 5.5 1024"});
+  check_all(vector, {"(1.5, -2, 0.25)", "x = (1.5, -2, 0.25,)", "Out[3]: (np.float32(1.5), -2, 0.25)",
+                     "torch.tensor((1.5, -2, 0.25))"});
+  CHECK(reading("[tensor([1.4609], dtype=torch.bfloat16), tensor([2.], dtype=torch.bfloat16)]") == "2,1: 1.4609375 2");
+  check_all("scalar: 1.4609375",
+            {"ttnn.Tensor( 1.4609, shape=Shape([]), dtype=DataType::BFLOAT16, layout=Layout::TILE)",
+             "For x in [0, 1] the sum is\n> tensor(1.4609, dtype=torch.bfloat16)"});
+}
+
+TEST_CASE("the margin of a quotation or a log is not read") {
+  const auto pasted = [](std::string_view margin, std::string_view text) {
+    std::string result;
+    for (size_t at = 0, line = 8; at < text.size(); ++line) {
+      const size_t end = text.find('\n', at) + 1;
+      result += fmt::format(fmt::runtime(margin), line) + std::string(text.substr(at, end - at));
+      at = end;
+    }
+    return result;
+  };
+  const std::string print = "tensor([[1.5, -2,\n   0.25],\n\n        [4, 5.5, 1024]])\n";
+  for (const char* margin : {"> ", "> > ", "E       ", "2025-07-01T10:11:12.{}Z ", "> 2025-07-01T10:11:12.{}Z E   ",
+                             "test (3.10, n150)\tRun 2 suites\t2025-07-01T10:11:12.{}Z "}) {
+    check_all(matrix,
+              {pasted(margin, print), "It printed this:\n" + pasted(margin, print),
+               pasted(margin, "a,b,c\n1.5,-2,0.25\n4,5.5,1024\n"), pasted(margin, "[1.5 -2 0.25]\n[4 5.5 1024]\n"),
+               pasted(margin, "0:(x=0,y=0):TR0: 1.5 -2 0.25\n0:(x=0,y=0):TR0: 4 5.5 1024\n")});
+  }
+  for (const char* margin :
+       {"[rank0]: ", "[1,0]<stdout>:  ", "[10:11:{}] ", "tests-1  | ", "2025-07-01 10:11:12.{} | INFO | "}) {
+    check_all(matrix, {pasted(margin, print)});
+  }
+  CHECK(reading("E 7.5 or [1.5\nE 2.5 3.5]") == "3: 1.5 2.5 3.5");
+  CHECK(reading("E\n1\n2", {}, "E") == "2: 1 2");
+}
+
+TEST_CASE("brackets in a sentence or in code give way to the tensor") {
+  check_all(vector, {"I get this for x in [0, 1]:\ntensor([1.5, -2, 0.25])", "Range: [0, 1]\narray([1.5, -2, 0.25])",
+                     "In [0, 1) and [2, 3]\n[1.5 -2 0.25]",
+                     "x = torch.rand([3, 1])\nprint(x)\ntensor([1.5, -2, 0.25])\nIt should be in `[0, 1]`.",
+                     "for x in [0, 1]\n0:(x=0,y=0):TR0: 1.5 -2 0.25", "I get [1.5, -2, 0.25] on 2 cards."});
+}
+
+TEST_CASE("what is read one way and may be meant another gets a warning") {
+  const auto warnings = [](std::string_view text) {
+    Warnings found;
+    parse_tensor(text, "f", DType::int32, {}, &found);
+    return join(found, "\n");
+  };
+  const std::pair<std::string, std::string> cases[] = {
+      {"0\n1.5\n2.5\n3.5\n", "f:1: this row is read as data, but may be a header"},
+      {"0,1,2\n5,6,7\n8,9,10\n", "f:1: this row is read as data"},
+      {"2023;2024\n1,5;2,5\n", "f:1: this row is read as data"},
+      {"0,1,2\n1.5,2.0,3.0\n", "f:1: this row is taken for pandas' header"},
+      {"1.5\n\n2.5\n3.5\n", "f:2: an empty row is left out"},
+      {"x\r\n\r\n2.5\r\n3.5\r\n", "f:2: an empty row is left out"},
+      {"a,b\n1.5,2\n,\n3,4\n", "f:3: an empty row is left out"},
+      {"a\tb\n1.5\t2\n\t\n", "f:3: an empty row is left out"},
+      {"1.5,,2\n3,,4\n", "f:1: column 2 is empty"},
+      {"|1.5||2|\n|3||4|", "f:1: column 2 is empty"},
+      {">1.5,2\n>2.5,3", "f:1: column 1 is left out"},
+      {"values [1.5, 2.5]\nPCC 0.9 0.8", "f:1: the numbers in brackets here are left out"},
+      {",1.5,2\n", "f:1: column 1 is empty"},
+      {"a,b,c\n1.5,2,\n3,4,\n", "f:2: column 3 is empty"},
+      {"log| 1.5,2.5,3\nlog| 4.5,5,6\n", "f:1: column 1 is left out, since 'log| 1.5' is not a number"},
+      {"golden [1, 2]\ncard: [1, 3]",
+       "f:1: the numbers in brackets here are left out; the tensor is the one on line 2"}};
+  for (const auto& [text, message] : cases) CHECK(warnings(text).substr(0, message.size()) == message);
+  for (const char* text :
+       {"\n1.5\n2.5\n\n", "1.5 2\n\n3 4\n", "0.0\n1.5\n", "x\n0\n1.5", "1,2,3\n4,5,6", "1.5,2,\n3,4,\n",
+        ",0,1\n0,1.5,2\n1,3,4", "| a | b |\n|--|--|\n| 1 | 2 |", "(2,)\n[1 2]", "0,1,2"}) {
+    INFO(text);
+    CHECK(warnings(text).empty());
+  }
+}
+
 TEST_CASE("DPRINT rows") {
   check_all(matrix,
             {"0:(x=0,y=0):TR0: 1.5 -2 0.25\n0:(x=0,y=0):TR0: 4 5.5 1024",
@@ -190,12 +271,18 @@ TEST_CASE("bad text is refused with its place and cause") {
       {"[1, 2], [3, 4]]", "f:1:15: this bracket was never opened"},
       {"[[1, 2], [3]]", "f:1:10: this list has 1 items, but the one before has 2"},
       {"[1, [2]]", "f:1:5: numbers and lists are mixed"},
+      {"[2, exp(1)]", "f:1:5: 'exp' is not a number"},
+      {"[2, float(1, 2)]", "f:1:5: 'float' is not a number"},
+      {"[tensor([1, 2]), tensor([3])]", "f:1:25: this list has 1 items"},
+      {"[tensor([1, 2]), tensor([3, 4]", "f:1:31: expected ')'"},
+      {"> [[1, 2],\n> ...,\n> [3, 4]]", "f:2:3: the print-out is cut short"},
+      {"x in [0, 1] and y in [2, 3]", "f:1:22: a second tensor starts here"},
       {"[1,, 2]", "f:1:4: a value is missing"},
       {"a = [1, 2]\nb = [3, 4]", "f:2:5: a second tensor starts here"},
       {"ttnn.Tensor([1, 2], shape=Shape([3]))", "f: shape 3 has 3 elements, but there are 2 values"},
       {std::string(1'000'000, '[') + "1", "f:1:33: lists are nested more than 32 deep"},
       {"0x3f80 0x3f800000", "f: bit patterns of 4 hex digits (bfloat16) and of 8 (float32) are mixed"},
-      {"\x01\x02\x03", "f: it is not a .npy, .npz or .safetensors file, nor text"},
+      {"\x01\x02\x03", "f: it is not a .npy, .npz, .safetensors, .tensorbin or PyTorch file, nor text"},
       {"\x80\x02\x8a\x0a", "f: it is a PyTorch file"}};
   for (const auto& [text, message] : cases) CHECK(reading(text).substr(0, message.size()) == message);
 }

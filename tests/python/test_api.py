@@ -179,6 +179,19 @@ class Intruder:
         return os.mkdir, ("intruded",)
 
 
+@pytest.mark.parametrize("name", ["x.bin", "x.ckpt", "x", "x.safetensors", "x.npy"])
+@pytest.mark.parametrize("zipped", [True, False])
+def test_a_pytorch_file_is_known_by_its_contents(torch, tmp_path, monkeypatch, name, zipped):
+    monkeypatch.chdir(tmp_path)
+    torch.save({"a": torch.tensor([-1.5, 2]), "b": torch.tensor([1.5, 2])}, name, _use_new_zipfile_serialization=zipped)
+    result = sfpusim.run("abs", f"{name}:a", golden=f"{name}:b")
+    assert (result.elements, result.max_atol) == (2, 0)
+    torch.save(Intruder(), name, _use_new_zipfile_serialization=zipped)
+    with pytest.raises(sfpusim.InputError, match="weights-only"):
+        sfpusim.run("abs", name)
+    assert not (tmp_path / "intruded").exists()
+
+
 def test_the_command_reads_pt_files_and_runs_none_of_their_code(torch, tmp_path):
     torch.save(torch.from_numpy(X).bfloat16(), tmp_path / "x.pt")
     torch.save({"layer": {"a": torch.ones(2), "b": torch.zeros(3)}}, tmp_path / "model.pth")

@@ -10,17 +10,17 @@ namespace sfpusim {
 namespace {
 
 /// One listed value stands for a whole result, as in a report that says "all zeros".
-Array read_card(const std::string& spec, const TensorType& type) {
-  if (!spec.starts_with("values:")) return read_tensor(spec, type.dtype);
+Array read_card(const std::string& spec, const TensorType& type, Warnings& warnings) {
+  if (!spec.starts_with("values:")) return read_tensor(spec, type.dtype, &warnings);
   const Array listed = InputGenerator(0).generate(spec, std::nullopt, {}, type.dtype);
   return listed.size() == 1 ? listed.reshaped({}).broadcast_to(type.shape) : listed;
 }
 
 /// Read before anything runs, so that a wrong file is refused at once.
-std::optional<Array> card_output(const Prepared& prepared, const ExplainOptions& options) {
+std::optional<Array> card_output(const Prepared& prepared, const ExplainOptions& options, Warnings& warnings) {
   if (!options.device_data && options.device_output.empty()) return std::nullopt;
   const TensorType& type = type_of(prepared.op.graph, prepared.op.graph.output);
-  const Array values = options.device_data ? *options.device_data : read_card(options.device_output, type);
+  const Array values = options.device_data ? *options.device_data : read_card(options.device_output, type, warnings);
   const std::string label = options.device_output.empty() ? "the device output" : options.device_output;
   if (values.size() != element_count(type.shape)) {
     fail(ErrorKind::input, "{} has {} (shape {}), but the result has {} (shape {})", label,
@@ -39,8 +39,10 @@ Array explainer::output_values(const Result& result) {
 }
 
 Explanation explain(const Prepared& prepared, const ExplainOptions& options, const Threads& host) {
-  const std::optional<Array> card = card_output(prepared, options);
+  Warnings doubts;
+  const std::optional<Array> card = card_output(prepared, options, doubts);
   Explanation explanation{.result = run(prepared, host)};
+  for (std::string& doubt : doubts) explanation.result.verdict.warnings.push_back(std::move(doubt));
   if (prepared.op.random) {
     explanation.notes.emplace_back(
         "A random op has no golden, so there is no loss to explain. `sfpusim rng` tests its "
