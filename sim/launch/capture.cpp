@@ -5,7 +5,7 @@
 
 #include "base/error.hpp"
 #include "sim/assembly/assembler.hpp"
-#include "sim/riscv/rv32.hpp"
+#include "sim/launch/recorder.hpp"
 #include "sim/riscv/source_lines.hpp"
 #include "sim/tensix/thread/replay.hpp"
 
@@ -61,7 +61,7 @@ class Capture {
       : elf_(elf),
         label_(label),
         arch_(arch),
-        hart_(elf.segments(), elf.symbol("__global_pointer$").value_or(0), arch) {}
+        recorder_(elf.segments(), elf.symbol("__global_pointer$").value_or(0), arch) {}
 
   Program run() {
     const uint32_t init_entry = entry_point("sfpusim_init");
@@ -113,9 +113,9 @@ class Capture {
 
   Pushes call(uint32_t entry) {
     try {
-      return hart_.call(entry);
+      return recorder_.call(entry);
     } catch (const Error& error) {
-      fail(error.kind(), "{}: {}", place(hart_.pc()), error.what());
+      fail(error.kind(), "{}: {}", place(recorder_.pc()), error.what());
     }
   }
 
@@ -145,7 +145,7 @@ class Capture {
   const ElfFile& elf_;
   const std::string& label_;
   Arch arch_;
-  Hart hart_;
+  Recorder recorder_;
   std::map<std::string, uint32_t> file_numbers_{{"", 0}};  ///< Code with no source is the ELF file's own.
 };
 

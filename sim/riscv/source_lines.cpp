@@ -54,7 +54,9 @@ class Unit {
  private:
   void offer(SourceLine& best, const char* file, uint32_t line) const {
     if (file == nullptr || line == 0 || (best.line != 0 && is_library(file))) return;
-    best = {(folder_ / file).lexically_normal().string(), line};
+    if (best.line != 0) best.callers.push_back({best.file, best.line});
+    best.file = (folder_ / file).lexically_normal().string();
+    best.line = line;
   }
 
   void visit_children(Dwarf_Die* parent, int depth) {

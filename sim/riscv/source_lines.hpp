@@ -4,6 +4,7 @@
 #include <cstdint>
 #include <map>
 #include <string>
+#include <vector>
 
 #include "sim/riscv/elf_file.hpp"
 
@@ -11,7 +12,8 @@ namespace sfpusim::riscv {
 
 struct SourceLine {
   std::string file;
-  uint32_t line = 0;  ///< 0 if the file has no debug information for the address.
+  uint32_t line = 0;                  ///< 0 if the file has no debug information for the address.
+  std::vector<SourceLine> callers{};  ///< The calls that it was inlined through, from the outside in.
 };
 
 using SourceLines = std::map<uint32_t, SourceLine>;

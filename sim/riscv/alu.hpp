@@ -1,4 +1,4 @@
-// The arithmetic of RV32IM, Zba and Zbb.
+// The arithmetic of RV32IM, Zba, Zbb and Zaamo.
 #pragma once
 
 #include <cstdint>
@@ -14,7 +14,7 @@ std::optional<uint32_t> register_operation(uint32_t word, uint32_t a, uint32_t b
 /// The same for OP-IMM.
 std::optional<uint32_t> immediate_operation(uint32_t word, uint32_t a);
 
-/// Whether a BRANCH instruction is taken.
-std::optional<bool> branch_condition(uint32_t word, uint32_t a, uint32_t b);
+/// What an AMO instruction leaves in memory.
+std::optional<uint32_t> atomic_operation(uint32_t word, uint32_t old, uint32_t b);
 
 }  // namespace sfpusim::riscv

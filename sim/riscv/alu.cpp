@@ -1,4 +1,4 @@
-#include "sim/riscv/rv32_alu.hpp"
+#include "sim/riscv/alu.hpp"
 
 #include <algorithm>
 #include <bit>
@@ -49,6 +49,9 @@ std::optional<int64_t> compute(uint32_t operation, uint32_t a, uint32_t b) {
     case code(0x05, 7): return std::max(a, b);
     case code(0x30, 1): return std::rotl(a, shift);
     case code(0x30, 5): return std::rotr(a, shift);
+    // From Zbkb: pack, of which zext.h is a case, and packh.
+    case code(0x04, 4): return (a & 0xffff) | b << 16;
+    case code(0x04, 7): return (a & 0xff) | (b & 0xff) << 8;
     default: return std::nullopt;
   }
 }
@@ -82,7 +85,6 @@ std::optional<uint32_t> unary_operation(uint32_t immediate, uint32_t funct3, uin
 
 std::optional<uint32_t> register_operation(uint32_t word, uint32_t a, uint32_t b) {
   const uint32_t funct3 = bit_field(word, 14, 12);
-  if (word >> 20 == 0x080 && funct3 == 4) return a & 0xffff;  // zext.h
   return compute_word(code(word >> 25, funct3), a, b);
 }
 
@@ -95,14 +97,17 @@ std::optional<uint32_t> immediate_operation(uint32_t word, uint32_t a) {
   return is_shift ? compute_word(code(funct7, funct3), a, immediate) : unary_operation(immediate, funct3, a);
 }
 
-std::optional<bool> branch_condition(uint32_t word, uint32_t a, uint32_t b) {
-  switch (bit_field(word, 14, 12)) {
-    case 0: return a == b;
-    case 1: return a != b;
-    case 4: return as_signed(a) < as_signed(b);
-    case 5: return as_signed(a) >= as_signed(b);
-    case 6: return a < b;
-    case 7: return a >= b;
+std::optional<uint32_t> atomic_operation(uint32_t word, uint32_t old, uint32_t b) {
+  switch (word >> 27) {
+    case 0x00: return old + b;
+    case 0x01: return b;
+    case 0x04: return old ^ b;
+    case 0x08: return old | b;
+    case 0x0c: return old & b;
+    case 0x10: return as_signed(old) < as_signed(b) ? old : b;
+    case 0x14: return as_signed(old) > as_signed(b) ? old : b;
+    case 0x18: return std::min(old, b);
+    case 0x1c: return std::max(old, b);
     default: return std::nullopt;
   }
 }
