@@ -40,8 +40,14 @@ add_library(sfpusim_tosa SHARED api/tosa.cpp)
 target_link_libraries(sfpusim_tosa PRIVATE sfpusim_verify)
 target_link_options(sfpusim_tosa PRIVATE LINKER:--as-needed LINKER:--version-script=${PROJECT_SOURCE_DIR}/api/tosa.map)
 
+# The virtual card. It stays loaded, so that tt-metal and sfpusim's own hooks always share one copy.
+add_library(sfpusim_card SHARED api/ttsim.cpp)
+target_link_libraries(sfpusim_card PRIVATE sfpusim_sim nlohmann_json::nlohmann_json ${CMAKE_DL_LIBS})
+target_link_options(sfpusim_card PRIVATE LINKER:--as-needed LINKER:-z,nodelete LINKER:--no-undefined
+                    LINKER:--version-script=${PROJECT_SOURCE_DIR}/api/ttsim.map)
+
 # All but the tests and the benchmark.
-add_custom_target(products DEPENDS sfpusim sfpusim_library sfpusim_tosa)
+add_custom_target(products DEPENDS sfpusim sfpusim_card sfpusim_library sfpusim_tosa)
 
 if(SFPUSIM_PYTHON)
   add_subdirectory(python)

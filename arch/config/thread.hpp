@@ -13,12 +13,17 @@ inline constexpr ThreadField src_a_set_by_address{{3, 0x4}, {5, 0x4}};
 inline constexpr ThreadField src_b_set_base{{4, 0x3}, {6, 0x3}};
 inline constexpr ThreadField keeps_data_valid{{5, 0x3}, {7, 0x3}};  ///< Bit 0 is for SrcA and bit 1 for SrcB.
 inline constexpr ThreadField unpack_context_resets{{39, 0x1010}, {41, 0x1010}};
+inline constexpr ThreadField access_tracking{{}, {56, 0x1f}};
+inline constexpr ThreadField stream_wait_phase{{}, {57, 0x3ff}};
+inline constexpr ThreadField stream_wait_messages{{}, {58, 0x7f}};
+inline constexpr ThreadField sync_stream{{}, {59, 0x3f}};  ///< The first of four.
 
 // The first of eight address modifiers. Wormhole's for SrcA and SrcB are two registers apart.
 inline constexpr ThreadField src_modifier{{7, 0xffff}, {12, 0xffff}};
 inline constexpr ThreadField dst_modifier{{23, 0xffff}, {28, 0xffff}};
 inline constexpr ThreadField bias_modifier{{48, 0x1f}, {47, 0x1f}};
 
+inline constexpr Field dst_window_controls{{}, {3, 0x1fff'c000}};  ///< Five bits for each thread.
 inline constexpr Field state_reset{{4, 0x1}, {4, 0x1}};
 inline constexpr Field dst_base{{6, 0xffff}, {6, 0xffff}};
 inline constexpr Field first_scalar_unit_word{{52, ~0U}, {64, ~0U}};

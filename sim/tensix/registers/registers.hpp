@@ -41,6 +41,7 @@ struct Registers {
   std::array<ThreadRegisters, thread_count> threads;
   std::array<Semaphore, 8> semaphores{};
   std::array<uint32_t, 8> mutexes{};  ///< 0 if free, and otherwise its holder's number plus one.
+  bool seed_written = false;          ///< The vector unit has yet to take the configuration's PRNG seed.
 };
 
 }  // namespace sfpusim::tensix

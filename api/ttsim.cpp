@@ -1,0 +1,191 @@
+// The card behind the C interface of ttsim's library, which is how tt-metal loads a simulator. docs/card.md has both it
+// and the two functions that sfpusim adds.
+#include <dlfcn.h>
+
+#include <cstdio>
+#include <cstdlib>
+#include <mutex>
+#include <nlohmann/json.hpp>
+
+#include "base/files.hpp"
+#include "base/float_mode.hpp"
+#include "base/names.hpp"
+#include "sim/card/card.hpp"
+
+namespace sfpusim::card {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string variable(const char* name) {
+  const char* value = std::getenv(name);
+  return value == nullptr ? "" : value;
+}
+
+/// The word after `key`, in a file beside the path by which this library was opened.
+std::string word_beside(const char* file, std::string_view key) {
+  Dl_info library;
+  dladdr(reinterpret_cast<void*>(&variable), &library);
+  const fs::path path = fs::path(library.dli_fname).replace_filename(file);
+  const std::string text = fs::exists(path) ? read_file(path) : "";
+  const size_t at = text.find(key);
+  const size_t first = at == std::string::npos ? at : text.find_first_not_of(" \"'", at + key.size());
+  return first == std::string::npos ? "" : text.substr(first, text.find_first_of(" \"'\r\n", first) - first);
+}
+
+Board board_beside() {
+  std::string name = word_beside("board", "");
+  if (name.empty()) name = word_beside("soc_descriptor.yaml", "arch_name:");
+  if (name.empty())
+    fail(ErrorKind::usage, "the card's library needs soc_descriptor.yaml beside it: use `sfpusim card`");
+  return parse_board(name);
+}
+
+void print(const std::string& text) { std::fprintf(stderr, "sfpusim: %s\n", text.c_str()); }
+
+nlohmann::json json_of(const CardDiagnostic& diagnostic) {
+  const auto& [kind, message, core, processor, pc, line, related, count] = diagnostic;
+  return {{"kind", name(kind)},
+          {"message", message},
+          {"core", core},
+          {"processor", name(processor)},
+          {"file", line.innermost.file},
+          {"line", line.innermost.line},
+          {"kernel_file", line.in_kernel.file},
+          {"kernel_line", line.in_kernel.line},
+          {"related_file", related.innermost.file},
+          {"related_line", related.innermost.line},
+          {"count", count}};
+}
+
+class Library {
+ public:
+  /// One call at a time, in the default floating-point mode, and with no exception let out.
+  template <class Work>
+  void guarded(Work work) noexcept {
+    const std::scoped_lock lock(mutex_);
+    const DefaultFloatMode mode;
+    try {
+      work();
+    } catch (const std::exception& error) {
+      if (card_) return card_->journal.add_error(error.what());
+      if (!std::exchange(has_failed_, true)) print(error.what());
+    }
+  }
+
+  const Board& board() { return board_ ? *board_ : board_.emplace(board_beside()); }
+
+  /// The driver starts and stops the library once just to see what is there, so the card is made at its first use.
+  Card& card() {
+    if (card_) return *card_;
+    const std::string cache = variable("TT_METAL_CACHE");
+    card_ = std::make_unique<Card>(CardSettings{
+        .board = board(),
+        .ignore_hazards = variable("SFPUSIM_IGNORE_HAZARDS") == "1",
+        .kernel_cache = cache.empty() ? fs::path(variable("HOME")) / ".cache/tt-metal-cache" : fs::path(cache)});
+    card_->set_host_memory(host_);
+    card_->journal.listener = [this](const std::string& text) { quiet ? void() : print(text); };
+    return *card_;
+  }
+
+  void set_host_memory(HostMemory host) {
+    host_ = host;
+    if (card_) card_->set_host_memory(host);
+  }
+
+  void close() { card_.reset(); }
+
+  const char* report() {
+    nlohmann::json all{{"errors", nlohmann::json::array()},
+                       {"diagnostics", nlohmann::json::array()},
+                       {"cycles", nullptr},
+                       {"bound", nullptr}};
+    if (card_) {
+      all["errors"] = std::exchange(card_->journal.errors, {});
+      for (const CardDiagnostic& each : std::exchange(card_->journal.diagnostics, {}))
+        all["diagnostics"].push_back(json_of(each));
+    }
+    report_ = all.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    return report_.c_str();
+  }
+
+  bool quiet = false;
+
+ private:
+  std::mutex mutex_;
+  std::optional<Board> board_;
+  HostMemory host_;
+  std::unique_ptr<Card> card_;
+  bool has_failed_ = false;
+  std::string report_;
+};
+
+/// Never destroyed: the host's own static destructors close the device, and may run after this library's would.
+Library& library() {
+  static Library& only = *new Library;
+  return only;
+}
+
+}  // namespace
+}  // namespace sfpusim::card
+
+using sfpusim::card::library;
+
+#pragma GCC visibility push(default)
+extern "C" {
+
+void libttsim_init() {}
+
+void libttsim_exit() {
+  library().guarded([] { library().close(); });
+}
+
+void libttsim_set_pci_dma_mem_callbacks(void (*read)(uint64_t, void*, uint32_t),
+                                        void (*write)(uint64_t, const void*, uint32_t)) {
+  library().guarded([&] { library().set_host_memory({read, write}); });
+}
+
+uint32_t libttsim_pci_config_rd32(uint32_t device, uint32_t offset) {
+  uint32_t value = ~0U;
+  library().guarded([&] { value = sfpusim::card::pci_config(library().board().arch, device, offset); });
+  return value;
+}
+
+void libttsim_pci_config_wr32(uint32_t /*device*/, uint32_t /*offset*/, uint32_t /*value*/) {}
+
+void libttsim_pci_mem_rd_bytes(uint64_t address, void* to, uint32_t size) {
+  library().guarded([&] { library().card().read(address, {static_cast<uint8_t*>(to), size}); });
+}
+
+void libttsim_pci_mem_wr_bytes(uint64_t address, const void* from, uint32_t size) {
+  library().guarded([&] { library().card().write(address, {static_cast<const uint8_t*>(from), size}); });
+}
+
+void libttsim_clock(uint32_t /*clocks*/) {
+  library().guarded([] { library().card().advance(); });
+}
+
+// The driver wants these two to exist, and calls them only for Quasar.
+
+void libttsim_tile_rd_bytes(uint32_t /*x*/, uint32_t /*y*/, uint64_t /*address*/, void* /*to*/, uint32_t /*size*/) {
+  library().guarded(
+      [] { library().card().journal.add_error("libttsim_tile_rd_bytes is for Quasar, which is not simulated"); });
+}
+
+void libttsim_tile_wr_bytes(uint32_t /*x*/, uint32_t /*y*/, uint64_t /*address*/, const void* /*from*/,
+                            uint32_t /*size*/) {
+  library().guarded(
+      [] { library().card().journal.add_error("libttsim_tile_wr_bytes is for Quasar, which is not simulated"); });
+}
+
+const char* sfpusim_card_report() {
+  const char* text = "{}";
+  library().guarded([&] { text = library().report(); });
+  return text;
+}
+
+void sfpusim_card_quiet() {
+  library().guarded([] { library().quiet = true; });
+}
+}
+#pragma GCC visibility pop

@@ -1,0 +1,70 @@
+#include "sim/card/card.hpp"
+
+#include <algorithm>
+
+#include "base/simd.hpp"
+
+namespace sfpusim::card {
+namespace {
+
+constexpr int most_rounds = 256;
+
+}  // namespace
+
+Card::Card(const CardSettings& settings)
+    : journal(settings.kernel_cache),
+      blocks_(settings.board.arch, settings.ignore_hazards),
+      noc_(settings.board, blocks_),
+      watchdog_(noc_, journal) {
+  simd_target();
+}
+
+void Card::read(uint64_t address, std::span<uint8_t> to) {
+  if (to.empty()) return;
+  try {
+    const Route route = noc_.pcie.route(address, to.size());
+    if (!route.registers.empty()) return void(std::ranges::copy(route.registers, to.begin()));
+    const Node& node = noc_.grid.find(route.noc, route.node);
+    noc_.read(node, route.address, to);
+    if (node.kind == Node::Kind::worker) watchdog_.host_read(*noc_.cores[node.index], route.address, to.size());
+  } catch (const Error& error) {
+    std::ranges::fill(to, 0xff);
+    journal.add_error(fmt::format("a read by the host: {}", error.what()));
+  }
+}
+
+void Card::write(uint64_t address, std::span<const uint8_t> from) {
+  if (from.empty()) return;
+  try {
+    const Route route = noc_.pcie.route(address, from.size());
+    if (!route.registers.empty()) return void(std::ranges::copy(from, route.registers.begin()));
+    watchdog_.host_wrote();
+    if (!route.multicast) return noc_.write(noc_.grid.find(route.noc, route.node), route.address, from, true);
+    for (const uint32_t worker : noc_.grid.workers_between(route.noc, route.start, route.node)) {
+      noc_.write(noc_.grid.cores[worker].node, route.address, from, true);
+    }
+  } catch (const Error& error) {
+    journal.add_error(fmt::format("a write by the host: {}", error.what()));
+  }
+}
+
+void Card::advance() {
+  if (noc_.is_quiet()) return watchdog_.still_quiet();
+  for (int round = 0; round < most_rounds && !noc_.is_quiet(); ++round) run_round();
+  if (noc_.is_quiet()) watchdog_.fell_quiet();
+}
+
+void Card::run_round() {
+  const std::vector<uint32_t> awake = noc_.take_awake();
+  for (const uint32_t index : awake) {
+    if (noc_.cores[index]->run(*decoded_)) noc_.wake(index);
+  }
+  for (const uint32_t index : awake) {
+    Core& core = *noc_.cores[index];
+    for (const Notice& warning : std::exchange(core.warnings, {})) journal.add_warning(core, warning);
+    noc_.deliver(core);
+    for (const Notice& fault : std::exchange(core.faults, {})) watchdog_.fault(core, fault);
+  }
+}
+
+}  // namespace sfpusim::card

@@ -1,0 +1,43 @@
+// A Wormhole or Blackhole card, as a host sees it over PCIe.
+#pragma once
+
+#include <filesystem>
+#include <memory>
+#include <span>
+
+#include "sim/card/watchdog.hpp"
+
+namespace sfpusim::card {
+
+struct CardSettings {
+  Board board;
+  bool ignore_hazards = false;         ///< Every SFPU result is ready at once.
+  std::filesystem::path kernel_cache;  ///< Where the kernels' ELF files are, for source lines.
+};
+
+/// No call throws for anything that the host or a kernel does: that goes in the journal.
+class Card {
+ public:
+  explicit Card(const CardSettings& settings);
+
+  Journal journal;
+
+  void set_host_memory(HostMemory host) { noc_.pcie.host = host; }
+
+  /// What cannot be read is all ones, as on a PCIe bus.
+  void read(uint64_t address, std::span<uint8_t> to);
+  void write(uint64_t address, std::span<const uint8_t> from);
+
+  /// Runs until no core can move, or for long enough that the host should have a look. An idle card costs nothing.
+  void advance();
+
+ private:
+  void run_round();
+
+  tensix::BlockCache blocks_;
+  Noc noc_;
+  Watchdog watchdog_;
+  std::unique_ptr<riscv::DecodeCache> decoded_ = std::make_unique<riscv::DecodeCache>();
+};
+
+}  // namespace sfpusim::card

@@ -1,0 +1,166 @@
+// Whose turn it is within a core, and what the core can say of itself when nothing moves.
+#include "sim/card/core.hpp"
+
+#include <algorithm>
+
+#include "arch/address_map.hpp"
+
+namespace sfpusim::card {
+namespace {
+
+using State = Port::State;
+
+/// Instructions that a core may run before the others have their turn.
+constexpr uint64_t core_turn = 1 << 17;
+/// An Ethernet core's firmware counts heartbeats and so never waits. It runs only briefly, when it is spoken to.
+constexpr uint64_t ethernet_turn = 1 << 11;
+constexpr uint64_t processor_turn = 1 << 13;
+/// A loop over all of L1, at a hundred instructions a byte, is shorter than this.
+constexpr uint64_t endless = 1 << 28;
+
+/// Readers first, so that data moves through the core in one pass.
+constexpr std::array turn_order{ncrisc, trisc0, trisc1, trisc2, brisc};
+
+}  // namespace
+
+Core::Core(Arch chip, const CorePlace& where, Coordinates grid, Noc& noc, tensix::BlockCache& cache)
+    : arch(chip),
+      place(where),
+      noc_(noc),
+      memory_(address::instruction_ram_size +
+              (is_ethernet() ? address::ethernet_l1_size(arch) : address::l1_size(arch))),
+      l1_(memory_.bytes().subspan(address::instruction_ram_size)),
+      nius_{Niu(arch, 0, place, grid), Niu(arch, 1, place, grid)},
+      overlay_(arch),
+      ports_{{{*this, brisc}, {*this, trisc0}, {*this, trisc1}, {*this, trisc2}, {*this, ncrisc}}},
+      tensix_(arch, l1_, memory_.bytes().first(instruction_ram().size), *this, cache) {}
+
+std::string Core::name() const {
+  return is_ethernet() ? fmt::format("Ethernet core {}", place.logical.y)
+                       : fmt::format("core {},{}", place.logical.x, place.logical.y);
+}
+
+riscv::Ram Core::instruction_ram() const {
+  return {memory_.bytes().data(), address::instruction_ram, arch == Arch::wormhole ? address::instruction_ram_size : 0};
+}
+
+bool Core::run(riscv::DecodeCache& cache) {
+  if (std::exchange(resting_, false)) launched_by_host_ = last_written_by_host;
+  const auto executed = [&] {
+    uint64_t sum = 0;
+    for (const Port& port : ports_) sum += port.hart.instructions;
+    return sum;
+  };
+  const uint64_t limit = executed() + (is_ethernet() ? ethernet_turn : core_turn);
+  for (bool moved = true; moved;) {
+    if (executed() >= limit) return !is_ethernet();
+    moved = false;
+    for (const Processor processor : turn_order) {
+      try {
+        moved |= !tensix_faulted_ && tensix_.advance();
+        moved |= run_processor(ports_[processor], cache);
+      } catch (const tensix::ThreadFault& fault) {
+        tensix_faulted_ = true;
+        halt(static_cast<Processor>(trisc0 + fault.thread), fault.pc, fault);
+        ports_[processor].state = ports_[processor].state == State::in_reset ? State::in_reset : State::faulted;
+      } catch (const Error& error) {
+        halt(processor, ports_[processor].hart.pc, error);
+      }
+    }
+  }
+  note_rest();
+  return false;
+}
+
+bool Core::run_processor(Port& port, riscv::DecodeCache& cache) {
+  if (port.state == State::in_reset || port.state == State::faulted) return false;
+  running_ = &port;
+  if (port.state == State::parked && !port.hart.is_woken(port)) return false;
+  const uint64_t before = port.hart.instructions;
+  const riscv::Hart::Stop stop = port.hart.run(port, cache, is_ethernet() ? ethernet_turn : processor_turn);
+  if (stop != riscv::Hart::Stop::budget) port.busy_since = port.hart.instructions;
+  if (port.hart.instructions - port.busy_since > endless && !is_ethernet()) {
+    fail(ErrorKind::input,
+         "{} million instructions have sent nothing to the NoC or the coprocessor: is this an endless loop?",
+         endless / 1'000'000);
+  }
+  if (port.state != State::in_reset)
+    port.state = std::array{State::ready, State::blocked, State::parked}[static_cast<size_t>(stop)];
+  return port.hart.instructions != before;
+}
+
+void Core::halt(Processor processor, uint32_t pc, const Error& error) {
+  if (ports_[processor].state != State::in_reset) ports_[processor].state = State::faulted;
+  faults.push_back({processor, pc, error.what()});
+}
+
+void Core::note(Notice notice) {
+  const auto same = std::ranges::find_if(warnings, [&](const Notice& other) {
+    return other.pc == notice.pc && other.kind == notice.kind && other.related_pc == notice.related_pc;
+  });
+  same == warnings.end() ? warnings.push_back(std::move(notice)) : void(++same->count);
+}
+
+void Core::warn(Diagnostic::Kind kind, uint32_t thread, uint32_t pc, std::string_view message, uint32_t related_pc) {
+  note({static_cast<Processor>(trisc0 + thread), pc, std::string(message), kind, related_pc});
+}
+
+void Core::note_rest() {
+  const auto is_free = [](const Port& port) {
+    return port.state == State::in_reset || (port.state == State::parked && !port.hart.call().in_kernel);
+  };
+  resting_ = std::ranges::all_of(ports_, is_free);
+  if (!resting_) return;
+  rests_on_.clear();
+  for (const riscv::Watch& watch : ports_[brisc].hart.watches()) rests_on_.push_back(watch.address);
+}
+
+bool Core::rests_on(uint64_t address, size_t size) const {
+  return std::ranges::any_of(rests_on_, [&](uint32_t polled) { return polled - address < size; });
+}
+
+// A kernel that was loaded early polls the same word as firmware does, and then none of the core's kernels has begun.
+bool Core::is_at_work() const {
+  const auto awaits_start = [&](const Port& port) {
+    const std::span<const riscv::Watch> watches = port.hart.watches();
+    return port.state == State::parked && port.hart.call().in_kernel && !watches.empty() &&
+           std::ranges::all_of(watches, [&](const riscv::Watch& watch) { return rests_on(watch.address, watch.size); });
+  };
+  return !resting_ && !is_ethernet() && std::ranges::none_of(ports_, awaits_start);
+}
+
+std::vector<Notice> Core::waits() {
+  std::vector<Notice> found;
+  for (const Port& port : ports_) {
+    const uint32_t thread = port.processor - trisc0;
+    if (thread < tensix::thread_count && !tensix_.is_idle(thread)) {
+      tensix::Tensix::Wait wait = tensix_.wait_of(thread);
+      found.push_back({port.processor, wait.pc, std::move(wait.what)});
+    } else if (port.hart.call().in_kernel && port.state != State::in_reset) {
+      found.push_back({port.processor, port.hart.pc, port.awaited()});
+    }
+  }
+  return found;
+}
+
+void Core::abandon_kernels() {
+  tensix_.abandon_kernel();
+  tensix_faulted_ = false;
+  mailboxes_ = {};
+  for (Port& port : ports_) {
+    if (port.state == State::in_reset) continue;
+    // A fault in firmware itself would only happen again.
+    const bool own_fault = port.state == State::faulted && port.hart.call().kernels == 0;
+    if (port.hart.call().in_kernel) port.hart.abandon_kernel();
+    port.state = own_fault ? State::in_reset : State::ready;
+    port.busy_since = port.hart.instructions;
+  }
+}
+
+riscv::Ram Core::kernel_of(Processor processor) const {
+  const uint32_t entry = ports_[processor].hart.call().entry;
+  if (instruction_ram().holds(entry)) return instruction_ram();
+  return entry < l1_.size() ? riscv::Ram{&l1_[entry], entry, static_cast<uint32_t>(l1_.size() - entry)} : riscv::Ram{};
+}
+
+}  // namespace sfpusim::card

@@ -1,0 +1,156 @@
+// One place in the grid: L1, five RISC-V processors, a coprocessor and two NoC interfaces. An Ethernet core is the same
+// with fewer processors.
+#pragma once
+
+#include <array>
+#include <map>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "sim/card/niu.hpp"
+#include "sim/card/overlay.hpp"
+#include "sim/riscv/hart.hpp"
+#include "sim/tensix/tensix.hpp"
+
+namespace sfpusim::card {
+
+class Core;
+class Noc;
+
+enum Processor : uint8_t { brisc, trisc0, trisc1, trisc2, ncrisc, processor_count };
+
+constexpr std::string_view name(Processor processor) {
+  return std::array{"brisc", "trisc0", "trisc1", "trisc2", "ncrisc"}[processor];
+}
+
+/// Something that a processor, or its Tensix thread, did or waits for.
+struct Notice {
+  Processor processor = brisc;
+  uint32_t pc = 0;
+  std::string message;
+  Diagnostic::Kind kind = Diagnostic::Kind::undefined;
+  uint32_t related_pc = 0;
+  uint64_t count = 1;
+};
+
+/// A processor, and its view of the core's address space.
+class Port : public riscv::Device {
+ public:
+  enum class State : uint8_t { in_reset, ready, blocked, parked, faulted };
+
+  Port(Core& core, Processor processor);
+  Port(const Port&) = delete;
+  Port& operator=(const Port&) = delete;
+
+  riscv::Access load(uint32_t address, uint32_t size, uint32_t& value) override;
+  riscv::Access store(uint32_t address, uint32_t size, uint32_t value) override;
+  uint32_t push(std::span<const uint32_t> words) override;
+  riscv::Ram code_at(uint32_t address) override;
+  uint32_t* csr(uint32_t number) override;
+
+  /// Why it is blocked or parked: "tiles in circular buffer 0".
+  [[nodiscard]] std::string awaited() const;
+
+  const Processor processor;
+  State state = State::in_reset;
+  uint64_t busy_since = 0;  ///< Its count of instructions when it last waited, or started any work but its own.
+
+ private:
+  [[nodiscard]] bool is_trisc() const { return processor != brisc && processor != ncrisc; }
+  [[nodiscard]] uint32_t thread() const { return is_trisc() ? processor - trisc0 : 0; }
+
+  riscv::Access load_word(uint32_t address, uint32_t& value);
+  riscv::Access load_tensix(uint32_t address, uint32_t& value);
+  riscv::Access store_tensix(uint32_t address, uint32_t value);
+  riscv::Access load_mailbox(uint32_t address, uint32_t& value);
+  riscv::Access store_mailbox(uint32_t address, uint32_t value);
+  uint32_t* gpr_at(uint32_t address);
+  bool may_touch_registers();
+  bool push_word(uint32_t to_thread, uint32_t word, uint32_t index);
+  riscv::Access block_at(uint32_t address);
+
+  Core& core_;
+  uint32_t blocked_at_ = 0;
+  uint64_t after_last_push_ = 0;
+  std::map<uint32_t, uint32_t> csrs_;
+  alignas(4) std::array<uint8_t, 8192> local_ram_{};
+
+ public:
+  riscv::Hart hart;
+};
+
+class Core : tensix::Surroundings {
+ public:
+  Core(Arch chip, const CorePlace& where, Coordinates grid, Noc& noc, tensix::BlockCache& cache);
+
+  const Arch arch;
+  const CorePlace place;
+
+  [[nodiscard]] bool is_ethernet() const { return place.node.kind == Node::Kind::ethernet; }
+  /// "core 3,0", as ttnn numbers it.
+  [[nodiscard]] std::string name() const;
+  [[nodiscard]] std::span<uint8_t> l1() const { return l1_; }
+
+  /// Runs its processors in turn until all of them wait, and then returns false, or until one has had its share.
+  bool run(riscv::DecodeCache& cache);
+
+  /// From the NoC. These throw Error for an address with nothing behind it.
+  void read(uint64_t address, std::span<uint8_t> to);
+  void write(uint64_t address, std::span<const uint8_t> from);
+  Niu& niu(uint32_t noc) { return nius_[noc]; }
+
+  void note(Notice notice);
+  std::vector<Notice> warnings;  ///< The card takes these and `faults` after each run.
+  std::vector<Notice> faults;
+
+  // For the watchdog.
+  bool last_written_by_host = true;
+  [[nodiscard]] bool launched_by_host() const { return launched_by_host_; }
+  /// Whether it is in a kernel, and past the wait for the signal to start.
+  [[nodiscard]] bool is_at_work() const;
+  /// Whether its firmware polls any of these bytes between kernels.
+  [[nodiscard]] bool rests_on(uint64_t address, size_t size) const;
+  std::vector<Notice> waits();
+  /// Every processor goes on as if its kernel had returned.
+  void abandon_kernels();
+
+  /// The memory from the start of the last kernel that a processor entered.
+  [[nodiscard]] riscv::Ram kernel_of(Processor processor) const;
+
+ private:
+  friend class Port;
+
+  uint32_t read_register(uint32_t address) override;
+  void write_register(uint32_t address, uint32_t value) override;
+  void warn(Diagnostic::Kind kind, uint32_t thread, uint32_t pc, std::string_view message,
+            uint32_t related_pc) override;
+
+  void write_niu(uint32_t address, uint32_t value);
+  void run_tdma_command(uint32_t command);
+  void set_soft_reset(uint32_t value);
+  [[nodiscard]] uint32_t start_of(Processor processor);
+  [[nodiscard]] riscv::Ram instruction_ram() const;
+  bool run_processor(Port& port, riscv::DecodeCache& cache);
+  void halt(Processor processor, uint32_t pc, const Error& error);
+  void note_rest();
+
+  Noc& noc_;
+  Mapping memory_;  ///< NCRISC's instruction RAM, and then L1.
+  std::span<uint8_t> l1_;
+  std::array<Niu, 2> nius_;
+  Overlay overlay_;
+  std::map<uint32_t, uint32_t> plain_registers_;  ///< Those that only keep what is written.
+  uint32_t soft_reset_ = ~0U;
+  Port* running_ = nullptr;
+  bool tensix_faulted_ = false;
+  bool launched_by_host_ = true;
+  bool resting_ = true;
+  uint64_t kernels_begun_ = 0;
+  std::vector<uint32_t> rests_on_;
+  std::array<std::array<std::vector<uint32_t>, 4>, 4> mailboxes_;  ///< By sender, then receiver.
+  std::array<Port, processor_count> ports_;
+  tensix::Tensix tensix_;
+};
+
+}  // namespace sfpusim::card

@@ -1,0 +1,58 @@
+// A core's interface to one NoC: four command buffers, and the counters that barriers poll.
+#pragma once
+
+#include <array>
+#include <cstdint>
+
+#include "sim/card/grid.hpp"
+
+namespace sfpusim::card {
+
+struct NocRequest {
+  enum class Kind : uint8_t { read, write, inline_write, atomic };
+
+  Kind kind = Kind::read;
+  uint32_t noc = 0;
+  Coordinates node;     ///< The other end, or a multicast's last corner.
+  Coordinates start;    ///< A multicast's first corner.
+  uint64_t remote = 0;  ///< The address there.
+  uint32_t local = 0;   ///< The address here: a write's data, or where an answer goes.
+  uint32_t size = 0;
+  uint64_t byte_mask = ~uint64_t{0};  ///< The bytes of a short write that count.
+  uint32_t data = 0;                  ///< Of an inline write or an atomic.
+  uint32_t operation = 0;             ///< An atomic's.
+  uint32_t transaction = 0;
+  uint32_t packets = 1;
+  bool acknowledged = false;
+  bool multicast = false;
+  bool includes_sender = false;
+};
+
+class Niu {
+ public:
+  Niu(Arch arch, uint32_t noc, const CorePlace& place, Coordinates grid);
+
+  [[nodiscard]] uint32_t load(uint32_t offset) const;
+
+  /// True if that sends a request, which `take_request` then gives.
+  bool store(uint32_t offset, uint32_t value);
+  NocRequest take_request(uint32_t offset);
+
+  /// Counts the answers to a request that reached this many nodes.
+  void complete(const NocRequest& request, uint32_t receivers);
+
+ private:
+  using CommandBuffer = std::array<uint32_t, 19>;
+
+  [[nodiscard]] NocRequest decoded(const CommandBuffer& words) const;
+
+  bool blackhole_;
+  uint32_t noc_;
+  uint32_t buffer_shift_;
+  uint32_t send_index_;
+  std::array<CommandBuffer, 4> buffers_{};
+  std::array<uint32_t, 64> counters_{};
+  std::array<uint32_t, 64> config_{};
+};
+
+}  // namespace sfpusim::card

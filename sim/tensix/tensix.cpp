@@ -1,0 +1,209 @@
+#include "sim/tensix/tensix.hpp"
+
+#include <algorithm>
+
+#include "sim/tensix/thread/address_counters.hpp"
+#include "sim/tensix/thread/scalar.hpp"
+
+namespace sfpusim::tensix {
+namespace {
+
+constexpr size_t longest_block = 4096;
+/// A load macro's longest delay, and then the longest latency.
+constexpr uint32_t longest_flight = 12;
+
+}  // namespace
+
+Tensix::Tensix(Arch arch, std::span<uint8_t> l1, std::span<uint8_t> instruction_ram, Surroundings& surroundings,
+               BlockCache& cache)
+    : units_(tensix_units(arch)),
+      instruction_ram_(instruction_ram),
+      threads_{{{{registers, registers.threads[0], 0, l1, surroundings}, Frontend(arch)},
+                {{registers, registers.threads[1], 1, l1, surroundings}, Frontend(arch)},
+                {{registers, registers.threads[2], 2, l1, surroundings}, Frontend(arch)}}},
+      vector_unit_(cache) {
+  registers.arch = arch;
+}
+
+bool Tensix::push(uint32_t thread, const Pushed& word) {
+  Thread& t = threads_[thread];
+  const bool waiting = !t.frontend.empty();
+  const bool direct = t.frontend.is_transparent() && units_[word.word >> 24] != TensixUnit::expander;
+  if (direct && issue(t, word)) return true;
+  if (t.frontend.full()) return false;
+  t.frontend.push(word);
+  if (!waiting && !direct) drain(t);
+  return true;
+}
+
+bool Tensix::advance() {
+  bool moved = false;
+  for (Thread& thread : threads_) moved |= !thread.frontend.empty() && drain(thread);
+  return moved;
+}
+
+bool Tensix::drain(Thread& thread) {
+  bool moved = false;
+  for (std::span<const Pushed> words; !(words = thread.frontend.ready()).empty(); moved = true) {
+    size_t done = 0;
+    while (done < words.size()) {
+      size_t joined = done;
+      while (thread.gate.is_open() && joined < words.size() && joins_block(thread, words[joined].word)) ++joined;
+      if (joined > done) {
+        collect(thread, words.subspan(done, joined - done));
+        done = joined;
+      } else if (issue(thread, words[done])) {
+        ++done;
+      } else {
+        thread.frontend.pop(done);
+        return moved || done > 0;
+      }
+    }
+    thread.frontend.pop(done);
+  }
+  return moved;
+}
+
+/// The words that touch nothing but the counters can stay among the vector unit's own.
+inline bool Tensix::joins_block(const Thread& thread, uint32_t word) const {
+  if (units_[word >> 24] == TensixUnit::vector) return true;
+  if (block_.empty() || vector_user_ != &thread) return false;
+  const Opcode opcode = opcode_of(word);
+  return opcode == Opcode::incrwc || opcode == Opcode::nop || opcode == Opcode::dmanop ||
+         (opcode == Opcode::setrwc && bit_field(word, 23, 22) == 0);
+}
+
+inline void Tensix::collect(Thread& thread, std::span<const Pushed> words) {
+  if (vector_user_ != &thread || block_.size() >= longest_block) run_block();
+  vector_user_ = &thread;
+  words.size() == 1 ? block_.push_back(words[0]) : void(block_.insert(block_.end(), words.begin(), words.end()));
+}
+
+void Tensix::run_block() {
+  if (block_.empty()) return;
+  Context& context = vector_user_->context;
+  context.pc = block_.front().pc;
+  try {
+    vector_unit_.run(block_, context);
+  } catch (const ErrorAt& error) {
+    block_.clear();
+    throw ThreadFault(error, context.thread_number, error.pc);
+  }
+  block_.clear();
+  in_flight_for_ = longest_flight;
+}
+
+bool Tensix::issue(Thread& thread, const Pushed& word) {
+  const TensixUnit unit = units_[word.word >> 24];
+  if (!thread.gate.is_open() && thread.gate.holds(word.word, unit, thread.context)) return false;
+  if (joins_block(thread, word.word)) return collect(thread, {&word, 1}), true;
+  const bool uses_vector_unit = vector_user_ == &thread;
+  if (uses_vector_unit && !block_.empty() && opcode_of(word.word) == Opcode::stallwait) {
+    thread.gate.latch(word.word, thread.context);
+    return collect(thread, {&word, 1}), true;
+  }
+  if (uses_vector_unit) run_block();
+  try {
+    thread.context.pc = word.pc;
+    if (uses_vector_unit && in_flight_for_ > 0) {
+      // A STALLWAIT or a semaphore is how a kernel waits for its results.
+      const uint32_t cycles = unit == TensixUnit::sync ? in_flight_for_ : 1;
+      vector_unit_.idle(cycles, thread.context);
+      in_flight_for_ -= cycles;
+    }
+    return execute(thread, word.word, unit) != blocked;
+  } catch (const Error& error) {
+    throw ThreadFault(error, thread.context.thread_number, word.pc);
+  }
+}
+
+inline Cycles Tensix::execute(Thread& thread, uint32_t word, TensixUnit unit) {
+  const Context& context = thread.context;
+  switch (unit) {
+    case TensixUnit::none: return 1;
+    case TensixUnit::sync: return synchronise(word, thread.gate, context);
+    case TensixUnit::unpacker: return unpackers_.execute(word, context);
+    case TensixUnit::packer: return packers.execute(word, context);
+    case TensixUnit::matrix:
+      return opcode_of(word) == Opcode::clrexphist ? packers.execute(word, context)
+                                                   : matrix_unit_.execute(word, context);
+    case TensixUnit::scalar:
+      return opcode_of(word) == Opcode::setdmareg && bit_set(word, 7) ? packers.execute(word, context)
+                                                                      : run_scalar(word, context);
+    case TensixUnit::miscellaneous: return change_address_counters(word, context);
+    case TensixUnit::mover: return run_mover(configured_move(context), instruction_ram_, context);
+    case TensixUnit::configuration: {
+      const Cycles cycles = configure(word, context);
+      take_seed();
+      return cycles;
+    }
+    case TensixUnit::expander:
+      fail(ErrorKind::input, "{} comes out of a MOP or a REPLAY, which cannot run it", mnemonic(opcode_of(word)));
+    default: fail(ErrorKind::input, "the Tensix instruction {:#010x} has the unknown opcode {:#04x}", word, word >> 24);
+  }
+}
+
+void Tensix::settle(uint32_t thread) {
+  if (vector_user_ != &threads_[thread]) return;
+  run_block();
+  if (in_flight_for_ > 0) vector_unit_.idle(std::exchange(in_flight_for_, 0), vector_user_->context);
+}
+
+void Tensix::take_seed() {
+  if (!std::exchange(registers.seed_written, false)) return;
+  run_block();
+  vector_unit_.seed(threads_[0].context.read(config::prng_seed));
+}
+
+void Tensix::write_config(uint32_t bank, uint32_t index, uint32_t value) {
+  tensix::write_config(registers, bank, index, value);
+  take_seed();
+}
+
+void Tensix::begin_kernel() {
+  run_block();
+  if (!after_boot_) after_boot_ = {registers.semaphores, vector_unit_};
+  vector_unit_.begin_kernel();
+}
+
+void Tensix::abandon_kernel() {
+  block_.clear();
+  in_flight_for_ = 0;
+  for (Thread& thread : threads_) {
+    thread.frontend = Frontend(registers.arch);
+    thread.gate = {};
+    thread.context.thread = {};
+  }
+  for (Src& src : registers.src) {
+    src.unpacker_bank = src.matrix_bank = 0;
+    for (SrcBank& bank : src.banks) bank.data_valid = false;
+  }
+  registers.mutexes = {};
+  registers.dst.valid = {};
+  unpackers_ = {};
+  packers = {};
+  if (!after_boot_) return;
+  registers.semaphores = after_boot_->semaphores;
+  vector_unit_ = after_boot_->vector_unit;
+}
+
+Tensix::Wait Tensix::wait_of(uint32_t thread) {
+  Thread& t = threads_[thread];
+  const std::span<const Pushed> words = t.frontend.ready();
+  if (words.empty()) return {t.context.pc, "nothing"};
+  const uint32_t word = words[0].word;
+  const TensixUnit unit = units_[word >> 24];
+  std::string what = "a value in L1";
+  if (!t.gate.is_open() && t.gate.holds(word, unit, t.context)) {
+    what = t.gate.awaited(t.context);
+  } else if (unit == TensixUnit::matrix) {
+    what = "an unpacker to fill SrcA or SrcB";
+  } else if (unit == TensixUnit::unpacker) {
+    what = "the matrix unit to release SrcA or SrcB";
+  } else if (unit == TensixUnit::sync) {
+    what = fmt::format("mutex {}", word & 0xffff);
+  }
+  return {words[0].pc, fmt::format("{}, before {}", what, mnemonic(opcode_of(word)))};
+}
+
+}  // namespace sfpusim::tensix

@@ -1,0 +1,100 @@
+// One coprocessor: three threads, which hand their instructions to the units that they share.
+#pragma once
+
+#include <array>
+#include <optional>
+#include <span>
+#include <string>
+#include <vector>
+
+#include "base/error.hpp"
+#include "sim/tensix/fpu/matrix_unit.hpp"
+#include "sim/tensix/pack/packers.hpp"
+#include "sim/tensix/sfpu/vector_unit.hpp"
+#include "sim/tensix/thread/configuration.hpp"
+#include "sim/tensix/thread/frontend.hpp"
+#include "sim/tensix/thread/sync.hpp"
+#include "sim/tensix/unpack/unpackers.hpp"
+
+namespace sfpusim::tensix {
+
+/// An instruction that no card could get past.
+struct ThreadFault : Error {
+  ThreadFault(const Error& error, uint32_t in_thread, uint32_t at) : Error(error), thread(in_thread), pc(at) {}
+
+  uint32_t thread;
+  uint32_t pc;
+};
+
+/// An instruction runs as soon as it is pushed, unless its thread is waiting. Only the vector unit's are held back, to
+/// run as one block when anything else comes from their thread. Any call that runs instructions may throw ThreadFault.
+class Tensix {
+ public:
+  Tensix(Arch arch, std::span<uint8_t> l1, std::span<uint8_t> instruction_ram, Surroundings& surroundings,
+         BlockCache& cache);
+  Tensix(const Tensix&) = delete;
+  Tensix& operator=(const Tensix&) = delete;
+
+  Registers registers;
+  Packers packers;
+
+  /// False if the thread's queue is full.
+  bool push(uint32_t thread, const Pushed& word);
+
+  /// Lets waiting threads go on, and says whether any did.
+  bool advance();
+
+  /// Before a RISC-V core looks at, or changes, what the thread's instructions use.
+  void settle(uint32_t thread);
+
+  [[nodiscard]] bool is_idle(uint32_t thread) const { return threads_[thread].frontend.empty(); }
+  Frontend& frontend(uint32_t thread) { return threads_[thread].frontend; }
+
+  void write_config(uint32_t bank, uint32_t index, uint32_t value);
+  void move(const Move& move) { run_mover(move, instruction_ram_, threads_[0].context); }
+
+  /// The first call also notes the state that firmware set up.
+  void begin_kernel();
+  /// Drops all that is queued or half done, and goes back to that state.
+  void abandon_kernel();
+
+  struct Wait {
+    uint32_t pc;
+    std::string what;  ///< "SrcA or SrcB to be filled, at MVMUL".
+  };
+  /// For a thread that is not idle.
+  Wait wait_of(uint32_t thread);
+
+ private:
+  struct Thread {
+    Context context;
+    Frontend frontend;
+    WaitGate gate;
+  };
+
+  struct AfterBoot {
+    std::array<Semaphore, 8> semaphores;
+    VectorUnit vector_unit;
+  };
+
+  bool drain(Thread& thread);
+  bool issue(Thread& thread, const Pushed& word);
+  [[nodiscard]] bool joins_block(const Thread& thread, uint32_t word) const;
+  void collect(Thread& thread, std::span<const Pushed> words);
+  void run_block();
+  Cycles execute(Thread& thread, uint32_t word, TensixUnit unit);
+  void take_seed();
+
+  const std::array<TensixUnit, 256>& units_;
+  std::span<uint8_t> instruction_ram_;
+  std::array<Thread, thread_count> threads_;
+  Unpackers unpackers_;
+  MatrixUnit matrix_unit_;
+  VectorUnit vector_unit_;
+  std::vector<Pushed> block_;
+  Thread* vector_user_ = nullptr;  ///< The thread whose words `block_` holds, or last held.
+  uint32_t in_flight_for_ = 0;     ///< Cycles for which the last block may still be at work.
+  std::optional<AfterBoot> after_boot_;
+};
+
+}  // namespace sfpusim::tensix
