@@ -44,6 +44,21 @@ riscv::Ram Core::instruction_ram() const {
   return {memory_.bytes().data(), address::instruction_ram, arch == Arch::wormhole ? address::instruction_ram_size : 0};
 }
 
+template <class Step>
+bool Core::attempt(Port& port, Step step) {
+  try {
+    return step();
+  } catch (const tensix::ThreadFault& fault) {
+    tensix_faulted_ = true;
+    faults.push_back({static_cast<Processor>(trisc0 + fault.thread), fault.pc, fault.what()});
+  } catch (const Error& error) {
+    faults.push_back({port.processor, port.hart.pc, error.what()});
+    port.faulted_in_firmware = !port.hart.call().in_kernel;
+  }
+  if (port.state != State::in_reset) port.state = State::faulted;
+  return true;
+}
+
 bool Core::run(riscv::DecodeCache& cache) {
   if (std::exchange(resting_, false)) launched_by_host_ = last_written_by_host;
   const auto executed = [&] {
@@ -56,17 +71,10 @@ bool Core::run(riscv::DecodeCache& cache) {
     if (executed() >= limit) return !is_ethernet();
     moved = false;
     for (const Processor processor : turn_order) {
-      try {
-        moved |= !tensix_faulted_ && tensix_.advance();
-        moved |= run_processor(ports_[processor], cache);
-      } catch (const tensix::ThreadFault& fault) {
-        tensix_faulted_ = true;
-        halt(static_cast<Processor>(trisc0 + fault.thread), fault.pc, fault);
-        ports_[processor].state = ports_[processor].state == State::in_reset ? State::in_reset : State::faulted;
-      } catch (const Error& error) {
-        halt(processor, ports_[processor].hart.pc, error);
-      }
+      moved |= attempt(ports_[processor], [&] { return !tensix_faulted_ && tensix_.advance(); });
+      moved |= attempt(ports_[processor], [&] { return run_processor(ports_[processor], cache); });
     }
+    moved = moved || attempt(ports_[trisc1], [&] { return !tensix_faulted_ && tensix_.advance_regardless(); });
   }
   note_rest();
   return false;
@@ -87,11 +95,6 @@ bool Core::run_processor(Port& port, riscv::DecodeCache& cache) {
   if (port.state != State::in_reset)
     port.state = std::array{State::ready, State::blocked, State::parked}[static_cast<size_t>(stop)];
   return port.hart.instructions != before;
-}
-
-void Core::halt(Processor processor, uint32_t pc, const Error& error) {
-  if (ports_[processor].state != State::in_reset) ports_[processor].state = State::faulted;
-  faults.push_back({processor, pc, error.what()});
 }
 
 void Core::note(Notice notice) {
@@ -148,11 +151,11 @@ void Core::abandon_kernels() {
   tensix_faulted_ = false;
   mailboxes_ = {};
   for (Port& port : ports_) {
-    if (port.state == State::in_reset) continue;
     // A fault in firmware itself would only happen again.
-    const bool own_fault = port.state == State::faulted && port.hart.call().kernels == 0;
+    if (std::exchange(port.faulted_in_firmware, false)) port.state = State::in_reset;
+    if (port.state == State::in_reset) continue;
     if (port.hart.call().in_kernel) port.hart.abandon_kernel();
-    port.state = own_fault ? State::in_reset : State::ready;
+    port.state = State::ready;
     port.busy_since = port.hart.instructions;
   }
 }

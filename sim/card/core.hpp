@@ -54,6 +54,7 @@ class Port : public riscv::Device {
 
   const Processor processor;
   State state = State::in_reset;
+  bool faulted_in_firmware = false;
   uint64_t busy_since = 0;  ///< Its count of instructions when it last waited, or started any work but its own.
 
  private:
@@ -132,7 +133,9 @@ class Core : tensix::Surroundings {
   [[nodiscard]] uint32_t start_of(Processor processor);
   [[nodiscard]] riscv::Ram instruction_ram() const;
   bool run_processor(Port& port, riscv::DecodeCache& cache);
-  void halt(Processor processor, uint32_t pc, const Error& error);
+  /// Whether the step made progress. If it throws, the processor stops.
+  template <class Step>
+  bool attempt(Port& port, Step step);
   void note_rest();
 
   Noc& noc_;

@@ -42,6 +42,24 @@ bool Tensix::advance() {
   return moved;
 }
 
+bool Tensix::advance_regardless() {
+  holds_releases_ = false;
+  const bool moved = advance();
+  holds_releases_ = true;
+  return moved;
+}
+
+/// SETRWC and CLEARDVALID do not wait for a bank before they release it. Wormhole's copy kernels count on the unpacker
+/// to have handed over a dummy SrcB a few cycles earlier, as it always has on a card. Here threads are not in step, so
+/// such a release waits for as long as anything else can move. The first that is let through ends that licence.
+inline bool Tensix::releases_too_early(uint32_t word) {
+  if (opcode_of(word) != Opcode::setrwc && opcode_of(word) != Opcode::cleardvalid) return false;
+  const auto is_early = [&](int which) {
+    return bit_set(word, 22 + which) && !registers.src[which].for_matrix_unit().data_valid;
+  };
+  return (is_early(src_a) || is_early(src_b)) && std::exchange(holds_releases_, true);
+}
+
 bool Tensix::drain(Thread& thread) {
   bool moved = false;
   for (std::span<const Pushed> words; !(words = thread.frontend.ready()).empty(); moved = true) {
@@ -125,6 +143,7 @@ inline Cycles Tensix::execute(Thread& thread, uint32_t word, TensixUnit unit) {
     case TensixUnit::unpacker: return unpackers_.execute(word, context);
     case TensixUnit::packer: return packers.execute(word, context);
     case TensixUnit::matrix:
+      if (releases_too_early(word)) return blocked;
       return opcode_of(word) == Opcode::clrexphist ? packers.execute(word, context)
                                                    : matrix_unit_.execute(word, context);
     case TensixUnit::scalar:

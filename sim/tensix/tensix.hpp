@@ -44,6 +44,9 @@ class Tensix {
   /// Lets waiting threads go on, and says whether any did.
   bool advance();
 
+  /// The same, when nothing else on the core can move: an early release of a Src bank is no longer held back.
+  bool advance_regardless();
+
   /// Before a RISC-V core looks at, or changes, what the thread's instructions use.
   void settle(uint32_t thread);
 
@@ -83,6 +86,7 @@ class Tensix {
   void collect(Thread& thread, std::span<const Pushed> words);
   void run_block();
   Cycles execute(Thread& thread, uint32_t word, TensixUnit unit);
+  [[nodiscard]] bool releases_too_early(uint32_t word);
   void take_seed();
 
   const std::array<TensixUnit, 256>& units_;
@@ -94,6 +98,7 @@ class Tensix {
   std::vector<Pushed> block_;
   Thread* vector_user_ = nullptr;  ///< The thread whose words `block_` holds, or last held.
   uint32_t in_flight_for_ = 0;     ///< Cycles for which the last block may still be at work.
+  bool holds_releases_ = true;
   std::optional<AfterBoot> after_boot_;
 };
 
