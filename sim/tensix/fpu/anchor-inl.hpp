@@ -11,6 +11,7 @@
 #endif
 
 #include "sim/tensix/fpu/adder-inl.hpp"
+#include "sim/tensix/registers/src.hpp"
 
 HWY_BEFORE_NAMESPACE();
 namespace sfpusim::tensix::matrix::HWY_NAMESPACE {
@@ -106,16 +107,23 @@ HWY_INLINE V anchored_merge(V dst, Guard& guard, const Terms&... terms) {
 }
 
 /// The high or the low piece that a phase takes of an operand, with its sign and weight.
-HWY_INLINE F piece_of(V word, bool low, uint32_t high_bits, uint32_t low_bits) {
-  const F high = real(keep(word, sign_mask | exponent_mask | high_bits << 13));
-  return low ? hn::Sub(real(keep(word, sign_mask | exponent_mask | (high_bits | low_bits) << 13)), high) : high;
-}
-HWY_INLINE F a_piece(V word, uint32_t phase) {
-  return piece_of(word, (phase & 1) != 0, multiply_phases[0].a_bits, multiply_phases[3].a_bits);
-}
-HWY_INLINE F b_piece(V word, uint32_t phase) {
-  return piece_of(word, (phase & 2) != 0, multiply_phases[0].b_bits, multiply_phases[3].b_bits);
-}
+class PieceOf {
+ public:
+  /// `format_bits` are those that the operand's format has.
+  HWY_INLINE PieceOf(int src, bool low, uint32_t format_bits)
+      : with_(all(format_bits & (bits_in_phase(src, 0) | (low ? bits_in_phase(src, 3) : 0)))),
+        without_(all(low ? format_bits & bits_in_phase(src, 0) : 0)) {}
+
+  HWY_INLINE F operator()(V word) const { return hn::Sub(real(hn::And(word, with_)), real(hn::And(word, without_))); }
+
+ private:
+  static constexpr uint32_t bits_in_phase(int src, size_t phase) {
+    return ~fraction_mask | (src == src_a ? multiply_phases[phase].a_bits : multiply_phases[phase].b_bits) << 13;
+  }
+
+  V with_;
+  V without_;
+};
 
 }  // namespace sfpusim::tensix::matrix::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

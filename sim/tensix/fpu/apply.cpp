@@ -82,7 +82,7 @@ Erratum apply_scalar(const Arithmetic& op, Registers& registers, uint32_t quads)
   const bool is_dot = op.kind == Arithmetic::Kind::dot;
   Erratum erratum;
   for (uint32_t row = 0; row < op.rows; row += is_dot && op.one_b_row ? 2 : 1) {
-    if (!bit_set(quads, row / 4)) continue;
+    if ((quads & quad_of(row)) == 0) continue;
     const DstRow dst(op.dst, registers.dst, row);
     const SrcBank::Row& a = bank_of(op.a, registers).rows[op.a.first + row];
     const MatrixLine b = b_row(op, registers, row);

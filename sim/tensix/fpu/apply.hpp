@@ -33,6 +33,7 @@ Erratum apply_scalar(const Arithmetic& op, Registers& registers, uint32_t quads)
 /// Returns the quads that it has left alone: those in a rare mode, and those in which the erratum strikes.
 uint32_t apply_vector(const Arithmetic& op, Registers& registers, SplitOperands& split);
 
+constexpr uint32_t quad_of(uint32_t row) { return row < 4 ? 1 : 2; }
 constexpr uint32_t all_quads(const Arithmetic& op) { return op.rows == 8 ? 3 : 1; }
 
 inline SrcBank& bank_of(const SrcRows& rows, Registers& registers) { return registers.src[rows.src].banks[rows.bank]; }

@@ -6,7 +6,6 @@
 #define SFPUSIM_FPU_DOT
 #endif
 
-#include "base/bit_field.hpp"
 #include "sim/tensix/fpu/anchor-inl.hpp"
 #include "sim/tensix/fpu/quad-inl.hpp"
 
@@ -18,7 +17,7 @@ template <bool wide>
 HWY_NOINLINE bool integer_dot(const Arithmetic& op, Registers& registers, uint32_t first_row) {
   const MultiplyPhase phase = multiply_phases[op.mode.phase];
   const SrcBank::Row* a_rows = &bank_of(op.a, registers).rows[op.a.first];
-  Quad<wide> quad(op.dst, registers.dst, first_row);
+  Quad<wide> quad(op.dst, registers.dst, first_row, 0);
   V erratum = all(0);
   for (uint32_t row = 0; row < 4; ++row) {
     const SrcBank::Row& b_row = bank_of(op.b, registers).rows[op.b.first + first_row + row];
@@ -53,8 +52,8 @@ HWY_NOINLINE bool integer_dot(const Arithmetic& op, Registers& registers, uint32
 
 // A vector of one lane cannot be viewed as halfwords.
 template <bool wide>
-HWY_INLINE bool anchored_dot(const Arithmetic&, Registers&, SplitOperands&, uint32_t) {
-  return false;
+HWY_INLINE uint32_t anchored_dot(const Arithmetic& op, Registers&, SplitOperands&) {
+  return all_quads(op);
 }
 
 #else
@@ -63,11 +62,10 @@ HWY_INLINE bool anchored_dot(const Arithmetic&, Registers&, SplitOperands&, uint
 // a sum too large saturates.
 inline constexpr int16_t a_exponent_offset = -57 * 128;
 inline constexpr int16_t b_exponent_offset = (anchor_bits(0) >> 16) - 127 * 128 - a_exponent_offset;
-inline constexpr hn::Repartition<int16_t, hn::DFromV<V> > d16;
 
 /// Pairs the exponents in `count` runs of `run` words with those `apart` words on, and notes what the part holds.
 template <size_t run, size_t count, size_t apart>
-HWY_INLINE void split_exponents(SplitSrc& split, uint32_t part, const SrcBank::Row* rows, int16_t offset) {
+HWY_INLINE void split_exponents(SplitSrc& split, size_t part, const SrcBank::Row* rows, int16_t offset) {
   const hn::CappedTag<uint32_t, run> words;
   const hn::Repartition<int16_t, decltype(words)> halves;
   const auto fields = hn::Set(words, (split.source.bits & exponent_mask) / 0x1'0000 * 0x1'0001);
@@ -84,25 +82,29 @@ HWY_INLINE void split_exponents(SplitSrc& split, uint32_t part, const SrcBank::R
       largest = hn::Max(largest, pair);
     }
   }
-  split.parts.have_exponents |= 1 << part;
-  split.parts.all_zero |= hn::AllTrue(halves, hn::Eq(largest, hn::Zero(halves))) << part;
-  split.parts.not_finite |= !hn::AllFalse(halves, hn::Eq(largest, hn::Set(halves, exponent_mask >> 16))) << part;
+  using enum SplitSrc::Holds;
+  const bool finite = hn::AllFalse(halves, hn::Eq(largest, hn::Set(halves, exponent_mask >> 16)));
+  split.parts[part].holds = hn::AllTrue(halves, hn::Eq(largest, hn::Zero(halves))) ? zeros
+                            : finite                                               ? numbers
+                                                                                   : infinity;
 }
 
 /// SrcA's pieces carry the nudge for the whole product.
 template <int src, uint32_t count>
-HWY_INLINE void split_pieces(SplitSrc& split, uint32_t part, const SrcBank::Row* rows, uint32_t phase) {
-  const uint32_t low = phase >> src & 1;
-  const uint32_t kept = split.source.bits;
+HWY_INLINE void split_pieces(SplitSrc& split, size_t part, const SrcBank::Row* rows, bool low) {
+  const PieceOf piece_of(src, low, split.source.bits);
+  const V fields = all(split.source.bits & exponent_mask);
+  SrcBank::Row* const to = &split.pieces[low][part * count];
 #pragma GCC unroll 4
-  for (uint32_t row = 0; row < count; ++row) {
+  for (size_t row = 0; row < count; ++row) {
+#pragma GCC unroll 2
     for (size_t column = 0; column < dst_columns; column += lanes) {
-      const V word = flushed_to_zero(keep(get(&rows[row][column]), kept));
-      const F piece = src == src_a ? scaled(a_piece(word, phase), away_from_zero) : b_piece(word, phase);
-      put(bits(piece), &split.pieces[low][part * count + row][column]);
+      const V word = get(&rows[row][column]);
+      const F piece = src == src_a ? scaled(piece_of(word), away_from_zero) : piece_of(word);
+      put(hn::IfThenZeroElse(equals(hn::And(word, fields), 0), bits(piece)), &to[row][column]);
     }
   }
-  split.parts.have_pieces[low] |= 1 << part;
+  split.parts[part].has_pieces[low] = true;
 }
 
 HWY_INLINE void forget_if_stale(SplitOperands& both, SplitSrc& split, const SplitSrc::Source& source) {
@@ -113,7 +115,12 @@ HWY_INLINE void forget_if_stale(SplitOperands& both, SplitSrc& split, const Spli
 }
 
 /// The anchors of both groups in the first phase, as the halves of a word, or 0 for a group of zeros.
-HWY_INLINE void find_largest(const SplitOperands& split, uint32_t a_part, uint32_t b_part, SrcBank::Row* to) {
+HWY_INLINE const SrcBank::Row* largest_anchors(SplitOperands& split, size_t a_part, size_t b_part) {
+  // A row of SrcB meets two faces of SrcA that are side by side or, if the tile is transposed, one above the other.
+  const size_t slot = 2 * b_part + (a_part + a_part / 2) % 2;
+  SrcBank::Row* const to = split.largest[slot].data();
+  if (split.largest_of[slot] == a_part + 1) return to;
+  split.largest_of[slot] = a_part + 1;
   const uint32_t* a = &split.a.exponents[a_part * 8 * dst_columns];
   const uint32_t* b = &split.b.exponents[b_part * 4 * 8];
   for (size_t column = 0; column < dst_columns; column += lanes) {
@@ -129,6 +136,7 @@ HWY_INLINE void find_largest(const SplitOperands& split, uint32_t a_part, uint32
 #pragma GCC unroll 4
     for (uint32_t row = 0; row < 4; ++row) put(hn::BitCast(di, largest[row]), &to[row][column]);
   }
+  return to;
 }
 
 template <bool wide>
@@ -136,7 +144,7 @@ HWY_INLINE bool add_products(const Arithmetic& op, Dst& dst, uint32_t first_row,
                              const SrcBank::Row* b, const SrcBank::Row* largest) {
   const hn::RebindToUnsigned<decltype(d16)> halves;
   const auto drop = hn::Set(halves, multiply_phases[op.mode.phase].exponent_drop * 128);
-  Quad<wide> quad(op.dst, dst, first_row);
+  Quad<wide> quad(op.dst, dst, first_row, 0);
   Guard guard(op.mode.arch);
   for (size_t column = 0; column < dst_columns; column += lanes) {
     V anchors[4];
@@ -170,7 +178,7 @@ HWY_INLINE bool add_products(const Arithmetic& op, Dst& dst, uint32_t first_row,
 /// Adding zero still defines a row, and makes a denormal +0 and a NaN an infinity.
 template <bool wide>
 HWY_INLINE void add_zero(const Arithmetic& op, Dst& dst, uint32_t first_row) {
-  Quad<wide> quad(op.dst, dst, first_row);
+  Quad<wide> quad(op.dst, dst, first_row, 0);
 #pragma GCC unroll 4
   for (uint32_t row = 0; row < 4; ++row) {
     for (size_t column = 0; column < dst_columns; column += lanes) {
@@ -180,39 +188,45 @@ HWY_INLINE void add_zero(const Arithmetic& op, Dst& dst, uint32_t first_row) {
   quad.commit();
 }
 
+/// Returns the quads that it has left alone.
 template <bool wide>
-HWY_INLINE bool anchored_dot(const Arithmetic& op, Registers& registers, SplitOperands& split, uint32_t first_row) {
-  if (op.a.first % 16 != 0) return false;
-  const SrcBank& a_bank = bank_of(op.a, registers);
-  const SrcBank& b_bank = bank_of(op.b, registers);
+HWY_INLINE uint32_t anchored_dot(const Arithmetic& op, Registers& registers, SplitOperands& split) {
+  if (op.a.first % 16 != 0) return all_quads(op);
+  const SrcBank& a_bank = registers.src[src_a].banks[op.a.bank];
+  const SrcBank& b_bank = registers.src[src_b].banks[op.b.bank];
   forget_if_stale(split, split.a, {a_bank.version, op.a.bank, op.a_bits});
   forget_if_stale(split, split.b, {b_bank.version, op.b.bank, op.b_bits});
-  const uint32_t a_part = op.a.first / 16;
-  const uint32_t b_part = (op.b.first + first_row) / 4;
-  const SrcBank::Row* a_rows = &a_bank.rows[16 * a_part];
-  const SrcBank::Row* b_rows = &b_bank.rows[4 * b_part];
-  const SplitSrc::Parts& a = split.a.parts;
-  const SplitSrc::Parts& b = split.b.parts;
-
-  if (!bit_set(b.have_exponents, b_part)) split_exponents<8, 4, 8>(split.b, b_part, b_rows, b_exponent_offset);
-  if (!bit_set(a.have_exponents, a_part)) split_exponents<16, 8, 128>(split.a, a_part, a_rows, a_exponent_offset);
-  if (bit_set(a.all_zero, a_part) || bit_set(b.all_zero, b_part)) {
-    add_zero<wide>(op, registers.dst, first_row);
-    return true;
+  const bool a_low = op.mode.phase % 2 != 0;
+  const bool b_low = op.mode.phase / 2 != 0;
+  const size_t a_part = op.a.first / 16;
+  const SplitSrc::Part& a = split.a.parts[a_part];
+  if (!a.has_pieces[a_low]) {
+    const SrcBank::Row* a_rows = &a_bank.rows[16 * a_part];
+    if (a.holds == SplitSrc::Holds::unknown) split_exponents<16, 8, 128>(split.a, a_part, a_rows, a_exponent_offset);
+    split_pieces<src_a, 16>(split.a, a_part, a_rows, a_low);
   }
-  if (bit_set(a.not_finite, a_part) || bit_set(b.not_finite, b_part)) return false;
 
-  const uint32_t phase = op.mode.phase;
-  if (!bit_set(b.have_pieces[phase / 2], b_part)) split_pieces<src_b, 4>(split.b, b_part, b_rows, phase);
-  if (!bit_set(a.have_pieces[phase % 2], a_part)) split_pieces<src_a, 16>(split.a, a_part, a_rows, phase);
-  // A row of SrcB meets two faces of SrcA that are side by side or, if the tile is transposed, one above the other.
-  const uint32_t slot = 2 * b_part + (a_part + a_part / 2) % 2;
-  if (split.largest_of[slot] != a_part + 1) {
-    find_largest(split, a_part, b_part, split.largest[slot].data());
-    split.largest_of[slot] = a_part + 1;
+  uint32_t left_alone = 0;
+  for (uint32_t row = 0; row < op.rows; row += 4) {
+    const size_t b_part = (op.b.first + row) / 4;
+    const SplitSrc::Part& b = split.b.parts[b_part];
+    if (!b.has_pieces[b_low]) {
+      const SrcBank::Row* b_rows = &b_bank.rows[4 * b_part];
+      if (b.holds == SplitSrc::Holds::unknown) split_exponents<8, 4, 8>(split.b, b_part, b_rows, b_exponent_offset);
+      split_pieces<src_b, 4>(split.b, b_part, b_rows, b_low);
+    }
+    if (HWY_LIKELY(a.holds == SplitSrc::Holds::numbers && b.holds == SplitSrc::Holds::numbers)) {
+      if (add_products<wide>(op, registers.dst, row, &split.a.pieces[a_low][16 * a_part],
+                             &split.b.pieces[b_low][4 * b_part], largest_anchors(split, a_part, b_part))) {
+        continue;
+      }
+    } else if (a.holds == SplitSrc::Holds::zeros || b.holds == SplitSrc::Holds::zeros) {
+      add_zero<wide>(op, registers.dst, row);
+      continue;
+    }
+    left_alone |= quad_of(row);
   }
-  return add_products<wide>(op, registers.dst, first_row, &split.a.pieces[phase % 2][16 * a_part],
-                            &split.b.pieces[phase / 2][4 * b_part], split.largest[slot].data());
+  return left_alone;
 }
 
 #endif
@@ -220,11 +234,9 @@ HWY_INLINE bool anchored_dot(const Arithmetic& op, Registers& registers, SplitOp
 template <bool wide>
 HWY_NOINLINE uint32_t dot_quads(const Arithmetic& op, Registers& registers, SplitOperands& split) {
   if (op.one_b_row || op.a.first + 16U > src_rows) return all_quads(op);
-  uint32_t left_alone = 0;
-  for (uint32_t row = 0; row < op.rows; row += 4) {
-    if (!anchored_dot<wide>(op, registers, split, row) && !integer_dot<wide>(op, registers, row)) {
-      left_alone |= 1 << row / 4;
-    }
+  uint32_t left_alone = anchored_dot<wide>(op, registers, split);
+  for (uint32_t row = 0; left_alone != 0 && row < op.rows; row += 4) {
+    if ((left_alone & quad_of(row)) != 0 && integer_dot<wide>(op, registers, row)) left_alone ^= quad_of(row);
   }
   return left_alone;
 }

@@ -41,12 +41,12 @@ void clear_data_valid(uint32_t word, Registers& registers) {
   }
 }
 
-void warn_unspecified(uint32_t word, const Context& context, std::string_view effect) {
+[[gnu::cold, gnu::noinline]] void warn_unspecified(uint32_t word, const Context& context, std::string_view effect) {
   context.warn(Diagnostic::Kind::undefined,
                fmt::format("the ISA documentation does not specify {}; here it {}", mnemonic(opcode_of(word)), effect));
 }
 
-void warn_erratum(uint32_t word, const Context& context, const matrix::Erratum& erratum) {
+[[gnu::cold, gnu::noinline]] void warn_erratum(uint32_t word, const Context& context, const matrix::Erratum& erratum) {
   context.warn(Diagnostic::Kind::erratum,
                fmt::format("{} wrote {:g} to Dst where the sum is {:g}: Wormhole makes a sum 2^27 times too large when "
                            "it cancels to exactly minus one in the last place of a 32-bit Dst",

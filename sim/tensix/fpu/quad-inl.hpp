@@ -6,6 +6,9 @@
 #define SFPUSIM_FPU_QUAD
 #endif
 
+#include <algorithm>
+#include <cstring>
+
 #include "sim/tensix/fpu/apply.hpp"
 #include "sim/tensix/registers/dst-inl.hpp"
 
@@ -16,28 +19,59 @@ using namespace tensix::HWY_NAMESPACE;
 
 inline constexpr size_t lanes = hn::MaxLanes(di);
 
+#if HWY_TARGET != HWY_SCALAR
+inline constexpr hn::Repartition<int16_t, hn::DFromV<V>> d16;
+
+/// `from_held` on both halves of each lane.
+HWY_INLINE V both_from_held(V x) {
+  return hn::OrAnd(hn::OrAnd(keep(x, 0x8000'8000), left<7>(x), all(0x7f80'7f80)), right<8>(x), all(0x007f'007f));
+}
+#endif
+
 template <bool wide>
 class Quad {
  public:
+  /// For an instruction that does not read Dst.
   HWY_INLINE Quad(const DstRows& rows, Dst& dst, uint32_t first_row)
-      : dst_(dst), index_(index_of(rows, dst, first_row)), reads_undefined_(rows.reads_undefined) {}
+      : dst_(dst), index_(index_of(rows, dst, first_row) & (dst_rows - 4)) {}
 
-  [[nodiscard]] HWY_INLINE V read(uint32_t row, size_t column, uint32_t if_undefined = 0) const {
-    if (!dst_.valid[index_ + row] && !reads_undefined_) return all(if_undefined);
+  /// Undefined rows are first given the value that the instruction reads in them, which it is about to overwrite.
+  HWY_INLINE Quad(const DstRows& rows, Dst& dst, uint32_t first_row, uint16_t if_undefined)
+      : Quad(rows, dst, first_row) {
+    if (HWY_LIKELY(std::memcmp(&dst.valid[index_], defined.data(), 4) == 0) || rows.reads_undefined) return;
+    for (size_t index = index_; index < index_ + 4; ++index) {
+      if (dst.valid[index]) continue;
+      dst.rows[index].fill(if_undefined);
+      if (wide) dst.rows[index + low_half].fill(if_undefined);
+    }
+  }
+
+  [[nodiscard]] HWY_INLINE V read(uint32_t row, size_t column) const {
     return wide ? get_words(dst_, index_ + row, column) : get_bf16(dst_, index_ + row, column);
   }
 
-  HWY_INLINE void set(uint32_t row, size_t column, V word) { results_[row][column / lanes] = word; }
+  HWY_INLINE void set(uint32_t row, size_t column, V word) { results_[(row * dst_columns + column) / lanes] = word; }
 
   HWY_INLINE void commit() {
+#if HWY_TARGET == HWY_SCALAR
+    for (size_t i = 0; i < size; ++i) {
+      (wide ? put_words : put_bf16)(results_[i], dst_, index_ + i / dst_columns, i % dst_columns);
+    }
+#else
+    // The rows are next to each other, so the halves of two vectors fill one.
+    auto* const top = reinterpret_cast<int16_t*>(&dst_.rows) + index_ * dst_columns;
 #pragma GCC unroll 4
-    for (uint32_t row = 0; row < 4; ++row) {
-      for (size_t column = 0; column < dst_columns; column += lanes) {
-        const V word = results_[row][column / lanes];
-        wide ? put_words(word, dst_, index_ + row, column) : put_bf16(word, dst_, index_ + row, column);
+    for (size_t i = 0; i < size; i += 2 * lanes) {
+      const auto first = hn::BitCast(d16, results_[i / lanes]);
+      const auto second = hn::BitCast(d16, results_[i / lanes + 1]);
+      hn::StoreU(hn::ConcatOdd(d16, second, first), d16, top + i);
+      if constexpr (wide) {
+        const V low = both_from_held(hn::BitCast(di, hn::ConcatEven(d16, second, first)));
+        hn::StoreU(hn::BitCast(d16, low), d16, top + low_half * dst_columns + i);
       }
     }
-    std::fill_n(&dst_.valid[index_], 4, true);
+#endif
+    std::memcpy(&dst_.valid[index_], defined.data(), 4);
   }
 
   HWY_INLINE bool commit_if(bool right) {
@@ -46,10 +80,12 @@ class Quad {
   }
 
  private:
+  static constexpr size_t size = 4 * dst_columns;
+  static constexpr std::array<bool, 4> defined{true, true, true, true};
+
   Dst& dst_;
-  uint32_t index_;
-  bool reads_undefined_;
-  V results_[4][dst_columns / lanes];
+  size_t index_;
+  V results_[size / lanes];
 };
 
 }  // namespace sfpusim::tensix::matrix::HWY_NAMESPACE

@@ -67,14 +67,16 @@ SrcRows src_rows_at(const Context& context, int src, uint32_t offset, uint32_t a
   return fixed_src_rows(context, src, (offset + context.thread.rwc.src[src].value) & (src_rows - alignment));
 }
 
-void warn_undefined(const Context& context, std::string_view message) {
+[[gnu::cold, gnu::noinline]] void warn_undefined(const Context& context, std::string_view message) {
   context.warn(Diagnostic::Kind::undefined, message);
 }
 
 void set_formats(Arithmetic& to, const Context& context) {
   const Layout a = src_layout<fields::src_a_format>(context, src_a);
+  const Layout b = src_layout<fields::src_b_format>(context, src_b);
+  const bool integers = context.read(fields::int8_math) != 0;
   to.dst.wide = dst_is_wide(context);
-  if (to.dst.wide && context.read(fields::int8_math) != 0) {
+  if (to.dst.wide && integers) {
     to.mode.operands = MatrixOperands::int8;
     to.mode.dst = DstFormat::int32;
     to.a_bits = to.b_bits = tf32_mask;
@@ -85,7 +87,7 @@ void set_formats(Arithmetic& to, const Context& context) {
   } else {
     to.mode.dst = to.dst.wide ? DstFormat::fp32 : DstFormat::bf16;
     to.a_bits = bits_in(a);
-    to.b_bits = bits_in(src_layout<fields::src_b_format>(context, src_b));
+    to.b_bits = bits_in(b);
   }
 }
 
@@ -97,7 +99,7 @@ DstFormat format_beside_index(const Arithmetic& pool) {
 
 }  // namespace
 
-Arithmetic resolve_arithmetic(uint32_t word, const Context& context) {
+[[gnu::flatten]] Arithmetic resolve_arithmetic(uint32_t word, const Context& context) {
   Arithmetic to;
   set_formats(to, context);
   to.mode.arch = context.arch();
@@ -146,7 +148,7 @@ Arithmetic resolve_arithmetic(uint32_t word, const Context& context) {
   return to;
 }
 
-MoveToDst resolve_move_to_dst(uint32_t word, const Context& context) {
+[[gnu::flatten]] MoveToDst resolve_move_to_dst(uint32_t word, const Context& context) {
   MoveToDst to;
   const bool from_a = opcode_of(word) == Opcode::mova2d || opcode_of(word) == Opcode::movdbga2d;
   const int src = from_a ? src_a : src_b;
@@ -172,7 +174,7 @@ MoveToDst resolve_move_to_dst(uint32_t word, const Context& context) {
   return to;
 }
 
-MoveFromDst resolve_move_from_dst(uint32_t word, const Context& context) {
+[[gnu::flatten]] MoveFromDst resolve_move_from_dst(uint32_t word, const Context& context) {
   MoveFromDst to;
   const int src = opcode_of(word) == Opcode::movd2a ? src_a : src_b;
   to.rows = bit_set(word, 13) ? 4 : 1;

@@ -18,16 +18,15 @@ struct SplitSrc {
     bool operator==(const Source&) const = default;
   };
 
-  /// A bit for each part.
-  struct Parts {
-    std::array<uint16_t, 2> have_pieces{};
-    uint16_t have_exponents = 0;
-    uint16_t all_zero = 0;
-    uint16_t not_finite = 0;
+  enum class Holds : uint8_t { unknown, zeros, numbers, infinity };
+
+  struct alignas(4) Part {
+    Holds holds = Holds::unknown;  ///< Once it is known, the part has its exponents.
+    std::array<bool, 2> has_pieces{};
   };
 
   Source source;
-  Parts parts;
+  std::array<Part, 16> parts{};
   /// The high and the low piece of each element, as floats.
   alignas(64) std::array<std::array<SrcBank::Row, src_rows>, 2> pieces{};
   /// The exponents of elements k and k + 8 of a column of SrcA or a row of SrcB, in the halves of one word.

@@ -36,22 +36,41 @@ HWY_INLINE V fp16_from_dst(V word) {
 /// The 13 bits that TF32 leaves out, as the low bits of Src's sign, fraction, exponent.
 HWY_INLINE V below_tf32(V word) { return hn::Or(left<23>(keep(word, 0xff)), left<5>(keep(word, 0x1f00))); }
 
-template <Layout layout>
-HWY_INLINE void move_rows(const MoveToDst op, Registers& registers) {
+/// Whole quads of bf16 or TF32, as a tile is copied or broadcast.
+template <bool wide>
+HWY_INLINE void move_quads(const MoveToDst& op, Registers& registers) {
+  const SrcBank::Row* from = &bank_of(op.from, registers).rows[op.from.first];
+  const size_t step = op.one_row ? 0 : 1;
+  const V never_zero = all(op.flushes ? 0 : exponent_mask);
+  const V kept = all(op.bits);
+  for (uint32_t first_row = 0; first_row < op.rows; first_row += 4) {
+    Quad<wide> quad(op.to, registers.dst, first_row);
+#pragma GCC unroll 4
+    for (uint32_t row = 0; row < 4; ++row, from += step) {
+#pragma GCC unroll 2
+      for (size_t column = 0; column < dst_columns; column += lanes) {
+        const V word = get(&(*from)[column]);
+        quad.set(row, column, hn::IfThenZeroElse(has_zero_exponent(hn::Or(word, never_zero)), hn::And(word, kept)));
+      }
+    }
+    quad.commit();
+  }
+}
+
+HWY_NOINLINE void move_rows(const MoveToDst& op, Registers& registers) {
   Dst& dst = registers.dst;
   const SrcBank::Row* from = &bank_of(op.from, registers).rows[op.from.first];
-  const V never_zero = all(op.flushes ? 0 : exponent_mask);
-  uint32_t index = 0;
-  for (uint32_t row = 0; row < op.rows; ++row, ++index, from += op.one_row ? 0 : 1) {
-    if (row % 4 == 0) index = index_of(op.to, dst, row);
+  for (uint32_t row = 0; row < op.rows; ++row, from += op.one_row ? 0 : 1) {
+    const uint32_t index = index_of(op.to, dst, row);
     if (op.low_half && !dst.valid[index] && !op.to.reads_undefined) dst.rows[index] = {};
     for (size_t column = 0; column < dst_columns; column += lanes) {
       const V source = op.one_column ? all((*from)[0]) : get(&(*from)[column]);
-      const V word = hn::IfThenZeroElse(has_zero_exponent(hn::Or(source, never_zero)), keep(source, op.bits));
-      if constexpr (layout == Layout::tf32) {
+      const V word = keep(op.flushes ? flushed_to_zero(source) : source, op.bits);
+      if (op.layout == Layout::tf32) {
         put_words(word, dst, index, column);
       } else {
-        put_bf16(layout == Layout::fp16 ? fp16_to_dst(word) : word, dst, index + (op.low_half ? low_half : 0), column);
+        put_bf16(op.layout == Layout::fp16 ? fp16_to_dst(word) : word, dst, index + (op.low_half ? low_half : 0),
+                 column);
       }
     }
     dst.valid[index] = true;
@@ -65,11 +84,8 @@ uint32_t arithmetic_rows(const Arithmetic& op, Registers& registers, SplitOperan
 }
 
 void rows_to_dst(const MoveToDst& op, Registers& registers) {
-  switch (op.layout) {
-    case Layout::bf16: return move_rows<Layout::bf16>(op, registers);
-    case Layout::fp16: return move_rows<Layout::fp16>(op, registers);
-    case Layout::tf32: return move_rows<Layout::tf32>(op, registers);
-  }
+  if (op.rows == 1 || op.layout == Layout::fp16 || op.low_half || op.one_column) return move_rows(op, registers);
+  op.to.wide ? move_quads<true>(op, registers) : move_quads<false>(op, registers);
 }
 
 void rows_from_dst(const MoveFromDst& op, Registers& registers) {

@@ -74,6 +74,8 @@ TEST_CASE("the vector code is the scalar definition") {
       }
       core.rwc.src[src_a].set(random() % 8 == 0 ? random() : random() & 48);
       core.rwc.src[src_b].set(random() & 35);
+      if (opcode == gmpool && step % 4 != 0)
+        core.b()[core.rwc.src[src_b].value & 56].fill(b.draw(random) & 0xffff'e000);
       core.rwc.fidelity = sums ? 0 : random() % 4;
       const uint32_t fields = (opcode == mvmul ? 0 : random() & 7 << 19) | random() % 64;
       const matrix::Arithmetic op = matrix::resolve_arithmetic(word_of(opcode, fields), core.context());
