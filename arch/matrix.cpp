@@ -66,13 +66,14 @@ adder::Merged matrix_element(FpuOp op, uint32_t a, uint32_t b, uint32_t dst, con
   const MultiplyPhase& phase = multiply_phases.at(mode.phase);
   adder::Term term;
   if (op == FpuOp::mul) {
-    term = adder::products({&a, 1}, {&b, 1}, phase, mode.keeps_denormals);
+    term = adder::products({&a, 1}, {&b, 1}, phase, mode.keeps_denormals).scaled(rebias(mode));
   } else {
     // Each operand goes through the multiplier with a one, so a later phase scales the sum as it would a product.
     term = adder::sum(a, b, mode.keeps_denormals);
-    term.exponent += (term.exponent == 0 ? 0 : operand_bias(mode)) - phase.exponent_drop;
+    term.exponent = std::max(0, term.exponent + (term.exponent == 0 ? 0 : operand_bias(mode)) + rebias(mode));
+    if (mode.phase != 0) term = term.scaled(-phase.exponent_drop);
   }
-  return adder::merge({term.scaled(rebias(mode))}, dst, mode.dst, mode.arch);
+  return adder::merge({term}, dst, mode.dst, mode.arch);
 }
 
 adder::Merged matrix_dot(const MatrixLine& a, const MatrixLine& b, uint32_t dst, const MatrixMode& mode) {

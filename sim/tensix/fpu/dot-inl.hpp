@@ -58,14 +58,21 @@ HWY_INLINE uint32_t anchored_dot(const Arithmetic& op, Registers&, SplitOperands
 
 #else
 
-// Exponents are halfwords that add up to the top half of their product's anchor. A zero's makes any sum negative, and
-// a sum too large saturates.
-inline constexpr int16_t a_exponent_offset = -57 * 128;
-inline constexpr int16_t b_exponent_offset = (anchor_bits(0) >> 16) - 127 * 128 - a_exponent_offset;
+// An exponent E is kept as the halfword (256 + E) x 64, and a zero's as 0. So the sum of two never carries, and is
+// larger if neither is a zero's than if one is.
+inline constexpr int16_t not_zero = 256 * 64;
+inline constexpr hn::Repartition<uint16_t, decltype(du)> halfwords;
+
+/// From such sums to the top halves of their anchors: 0 for a product that is zero or tiny, and saturating.
+HWY_INLINE V anchors_of_sums(hn::Vec<decltype(halfwords)> sums) {
+  constexpr uint16_t offset = 2 * not_zero + 127 * 64 - (anchor_bits(0) >> 17);
+  const auto half = hn::BitCast(d16, hn::SaturatedSub(sums, hn::Set(halfwords, offset)));
+  return hn::BitCast(di, hn::SaturatedAdd(half, half));
+}
 
 /// Pairs the exponents in `count` runs of `run` words with those `apart` words on, and notes what the part holds.
 template <size_t run, size_t count, size_t apart>
-HWY_INLINE void split_exponents(SplitSrc& split, size_t part, const SrcBank::Row* rows, int16_t offset) {
+HWY_INLINE void split_exponents(SplitSrc& split, size_t part, const SrcBank::Row* rows) {
   const hn::CappedTag<uint32_t, run> words;
   const hn::Repartition<int16_t, decltype(words)> halves;
   const auto fields = hn::Set(words, (split.source.bits & exponent_mask) / 0x1'0000 * 0x1'0001);
@@ -76,8 +83,8 @@ HWY_INLINE void split_exponents(SplitSrc& split, size_t part, const SrcBank::Row
       const auto first = hn::ShiftRight<16>(hn::LoadU(words, &rows[i][column]));
       const auto second = hn::LoadU(words, &rows[i + apart / 16][column + apart % 16]);
       const auto pair = hn::BitCast(halves, hn::And(hn::OrAnd(first, second, hn::Set(words, bf16_mask)), fields));
-      const auto entry = hn::IfThenElse(hn::Eq(pair, hn::Zero(halves)), hn::Set(halves, INT16_MIN),
-                                        hn::Add(pair, hn::Set(halves, offset)));
+      const auto entry = hn::IfThenZeroElse(hn::Eq(pair, hn::Zero(halves)),
+                                            hn::Or(hn::ShiftRight<1>(pair), hn::Set(halves, not_zero)));
       hn::StoreU(hn::BitCast(words, entry), words, &split.exponents[(part * count + i) * run + column]);
       largest = hn::Max(largest, pair);
     }
@@ -124,17 +131,18 @@ HWY_INLINE const SrcBank::Row* largest_anchors(SplitOperands& split, size_t a_pa
   const uint32_t* a = &split.a.exponents[a_part * 8 * dst_columns];
   const uint32_t* b = &split.b.exponents[b_part * 4 * 8];
   for (size_t column = 0; column < dst_columns; column += lanes) {
-    hn::Vec<decltype(d16)> largest[4] = {hn::Zero(d16), hn::Zero(d16), hn::Zero(d16), hn::Zero(d16)};
+    hn::Vec<decltype(halfwords)> largest[4];
 #pragma GCC unroll 8
     for (uint32_t k = 0; k < 8; ++k) {
-      const auto of_a = hn::BitCast(d16, get(a + k * dst_columns + column));
+      const V of_a = get(a + k * dst_columns + column);
 #pragma GCC unroll 4
       for (uint32_t row = 0; row < 4; ++row) {
-        largest[row] = hn::Max(largest[row], hn::SaturatedAdd(of_a, hn::BitCast(d16, all(b[8 * row + k]))));
+        const auto sums = hn::BitCast(halfwords, plus(of_a, all(b[8 * row + k])));
+        largest[row] = k == 0 ? sums : hn::Max(largest[row], sums);
       }
     }
 #pragma GCC unroll 4
-    for (uint32_t row = 0; row < 4; ++row) put(hn::BitCast(di, largest[row]), &to[row][column]);
+    for (uint32_t row = 0; row < 4; ++row) put(anchors_of_sums(largest[row]), &to[row][column]);
   }
   return to;
 }
@@ -142,8 +150,7 @@ HWY_INLINE const SrcBank::Row* largest_anchors(SplitOperands& split, size_t a_pa
 template <bool wide>
 HWY_INLINE bool add_products(const Arithmetic& op, Dst& dst, uint32_t first_row, const SrcBank::Row* a,
                              const SrcBank::Row* b, const SrcBank::Row* largest) {
-  const hn::RebindToUnsigned<decltype(d16)> halves;
-  const auto drop = hn::Set(halves, multiply_phases[op.mode.phase].exponent_drop * 128);
+  const auto drop = hn::Set(halfwords, multiply_phases[op.mode.phase].exponent_drop * 128);
   Quad<wide> quad(op.dst, dst, first_row, 0);
   Guard guard(op.mode.arch);
   for (size_t column = 0; column < dst_columns; column += lanes) {
@@ -151,7 +158,7 @@ HWY_INLINE bool add_products(const Arithmetic& op, Dst& dst, uint32_t first_row,
     F totals[4][2];
 #pragma GCC unroll 4
     for (uint32_t row = 0; row < 4; ++row) {
-      anchors[row] = hn::BitCast(di, hn::SaturatedSub(hn::BitCast(halves, get(&largest[row][column])), drop));
+      anchors[row] = hn::BitCast(di, hn::SaturatedSub(hn::BitCast(halfwords, get(&largest[row][column])), drop));
       totals[row][0] = real(left<16>(anchors[row]));
       totals[row][1] = real(keep(anchors[row], bf16_mask));
     }
@@ -202,7 +209,7 @@ HWY_INLINE uint32_t anchored_dot(const Arithmetic& op, Registers& registers, Spl
   const SplitSrc::Part& a = split.a.parts[a_part];
   if (!a.has_pieces[a_low]) {
     const SrcBank::Row* a_rows = &a_bank.rows[16 * a_part];
-    if (a.holds == SplitSrc::Holds::unknown) split_exponents<16, 8, 128>(split.a, a_part, a_rows, a_exponent_offset);
+    if (a.holds == SplitSrc::Holds::unknown) split_exponents<16, 8, 128>(split.a, a_part, a_rows);
     split_pieces<src_a, 16>(split.a, a_part, a_rows, a_low);
   }
 
@@ -212,7 +219,7 @@ HWY_INLINE uint32_t anchored_dot(const Arithmetic& op, Registers& registers, Spl
     const SplitSrc::Part& b = split.b.parts[b_part];
     if (!b.has_pieces[b_low]) {
       const SrcBank::Row* b_rows = &b_bank.rows[4 * b_part];
-      if (b.holds == SplitSrc::Holds::unknown) split_exponents<8, 4, 8>(split.b, b_part, b_rows, b_exponent_offset);
+      if (b.holds == SplitSrc::Holds::unknown) split_exponents<8, 4, 8>(split.b, b_part, b_rows);
       split_pieces<src_b, 4>(split.b, b_part, b_rows, b_low);
     }
     if (HWY_LIKELY(a.holds == SplitSrc::Holds::numbers && b.holds == SplitSrc::Holds::numbers)) {

@@ -16,7 +16,10 @@ namespace sfpusim::tensix::matrix::HWY_NAMESPACE {
 /// What an instruction reads of SrcA and SrcB, after broadcasts and ELWSUB's negation.
 class ElementOperands {
  public:
-  HWY_INLINE ElementOperands(const Arithmetic& op, const Registers& registers)
+  using Rows = std::array<SrcBank::Row, 8>;
+
+  /// A broadcast is written out in `spare`.
+  HWY_INLINE ElementOperands(const Arithmetic& op, const Registers& registers, Rows& spare)
       : a_bits_(all(op.a_bits)),
         b_bits_(all(op.b_bits)),
         negation_(all(op.op == FpuOp::sub ? sign_mask : 0)),
@@ -29,12 +32,11 @@ class ElementOperands {
     for (size_t row = 0; row < 8; ++row) {
       const SrcBank::Row& words = b_rows_[row * step];
       for (size_t column = 0; column < dst_columns; column += lanes) {
-        put(one_column ? all(words[0]) : get(&words[column]), &broadcast_[row][column]);
+        put(one_column ? all(words[0]) : get(&words[column]), &spare[row][column]);
       }
     }
-    b_rows_ = broadcast_.data();
+    b_rows_ = spare.data();
   }
-  ElementOperands(const ElementOperands&) = delete;
 
   [[nodiscard]] HWY_INLINE V a(size_t row, size_t column) const { return hn::And(get(&a_rows_[row][column]), a_bits_); }
   [[nodiscard]] HWY_INLINE V b(size_t row, size_t column) const {
@@ -47,13 +49,13 @@ class ElementOperands {
   V negation_;
   const SrcBank::Row* a_rows_;
   const SrcBank::Row* b_rows_;
-  alignas(64) std::array<SrcBank::Row, 8> broadcast_;
 };
 
 /// In integers, for operands of any size. It fails only on the erratum.
 template <bool wide>
 HWY_NOINLINE bool integer_elements(const Arithmetic& op, Registers& registers, uint32_t first_row) {
-  const ElementOperands in(op, registers);
+  alignas(64) ElementOperands::Rows spare;
+  const ElementOperands in(op, registers, spare);
   Quad<wide> quad(op.dst, registers.dst, first_row, 0);
   V erratum = all(0);
   for (uint32_t row = 0; row < 4; ++row) {
@@ -99,7 +101,8 @@ class AnchoredProduct {
 template <bool wide, bool multiplies, bool accumulates>
 HWY_NOINLINE uint32_t element_quads(const Arithmetic& op, Registers& registers) {
   if (multiplies ? op.mode.keeps_denormals : op.mode.phase != 0) return all_quads(op);
-  const ElementOperands in(op, registers);
+  alignas(64) ElementOperands::Rows spare;
+  const ElementOperands in(op, registers, spare);
   const AnchoredProduct anchored_product(op.mode.phase);
   uint32_t left_alone = 0;
   for (size_t first_row = 0; first_row < 8; first_row += 4) {

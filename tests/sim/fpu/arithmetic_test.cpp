@@ -185,6 +185,9 @@ TEST_CASE("a denormal of SrcB that is kept has a hidden one") {
     core.put_factors({0x1p-126F}, {0x1p-127F});
     core.run(elwadd);
     CHECK(core.bf16(0) == (keeps != 0 ? 0x1.cp-126F : 0x1p-126F));
+    core.put_factors({0}, {0x1p-127F});
+    core.run(elwadd, add_dst);
+    CHECK(core.bf16(0) == (keeps != 0 ? 0x1.4p-125F : 0x1p-126F));
   }
 }
 
