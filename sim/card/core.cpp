@@ -21,6 +21,18 @@ constexpr uint64_t endless = 1 << 28;
 /// Readers first, so that data moves through the core in one pass.
 constexpr std::array turn_order{ncrisc, trisc0, trisc1, trisc2, brisc};
 
+/// A processor's wall clock stands still during its turn, so a loop that polls with a time-out, or takes time stamps,
+/// is parked like any other. A loop that reads nothing else is a delay, and for it time moves on by this much.
+constexpr uint64_t delay_step = 256;
+
+bool only_awaits_time(std::span<const riscv::Watch> watches) {
+  const auto is_clock = [](const riscv::Watch& watch) { return watch.address - address::wall_clock_low <= 8; };
+  const auto is_own = [&](const riscv::Watch& watch) {
+    return is_clock(watch) || watch.address - address::local_ram < 0x1'0000;
+  };
+  return std::ranges::any_of(watches, is_clock) && std::ranges::all_of(watches, is_own);
+}
+
 }  // namespace
 
 Core::Core(Arch chip, const CorePlace& where, Coordinates grid, Noc& noc, tensix::BlockCache& cache)
@@ -85,7 +97,12 @@ bool Core::run_processor(Port& port, riscv::DecodeCache& cache) {
   running_ = &port;
   if (port.state == State::parked && !port.hart.is_woken(port)) return false;
   const uint64_t before = port.hart.instructions;
-  const riscv::Hart::Stop stop = port.hart.run(port, cache, is_ethernet() ? ethernet_turn : processor_turn);
+  port.wall_clock = port.hart.cycles;
+  riscv::Hart::Stop stop = port.hart.run(port, cache, is_ethernet() ? ethernet_turn : processor_turn);
+  if (stop == riscv::Hart::Stop::parked && only_awaits_time(port.hart.watches())) {
+    port.hart.cycles += delay_step;
+    stop = riscv::Hart::Stop::budget;
+  }
   if (stop != riscv::Hart::Stop::budget) port.busy_since = port.hart.instructions;
   if (port.hart.instructions - port.busy_since > endless && !is_ethernet()) {
     fail(ErrorKind::input,

@@ -54,6 +54,7 @@ class Port : public riscv::Device {
 
   const Processor processor;
   State state = State::in_reset;
+  uint64_t wall_clock = 0;
   bool faulted_in_firmware = false;
   uint64_t busy_since = 0;  ///< Its count of instructions when it last waited, or started any work but its own.
 

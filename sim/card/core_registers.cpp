@@ -29,9 +29,8 @@ uint32_t Core::read_register(uint32_t address) {
   if (address - address::noc < 0x2'0000) return nius_[address >> 16 & 1].load(address % 0x1'0000);
   if (address == address::soft_reset) return soft_reset_;
   if (address == address::tdma_status) return tdma_idle;
-  // Each processor has a clock of its own, which is all that a delay needs.
   if (address - address::wall_clock_low <= 8)
-    return (running_ != nullptr ? running_ : ports_.data())->hart.cycles >>
+    return (running_ != nullptr ? running_ : ports_.data())->wall_clock >>
            (address == address::wall_clock_low ? 0 : 32);
   if (!is_plain(address, is_ethernet()))
     fail(ErrorKind::input, "there is nothing to read at address {:#010x}", address);

@@ -88,7 +88,7 @@ Access Port::load(uint32_t address, uint32_t size, uint32_t& value) {
 Access Port::load_word(uint32_t address, uint32_t& value) {
   if (address >= address::gprs && processor != ncrisc) return load_tensix(address, value);
   value = core_.read_register(address);
-  return address - address::wall_clock_low <= 8 ? Access::active : Access::passive;
+  return Access::passive;
 }
 
 Access Port::store(uint32_t address, uint32_t size, uint32_t value) {
