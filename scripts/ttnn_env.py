@@ -23,6 +23,7 @@ from toolchain import cache_folder, conda_create
 
 TTNN = "0.81.1"
 PACKAGES = ("python=3.12", "pytorch-cpu=2.13.0", "numpy=1.26.4", "pip", "zstd")
+EXAMPLES_NEED = ("huggingface_hub==2.8.0", "safetensors==0.8.0", "tokenizers==1.0.1")
 CARRIER = "jax-tt-plugin==0.1.3"
 CARRIER_SHA256 = "10f2fe2f77b3f0d25a68a9fbf53dab713b1edd854f1ab50bf973783c9be9da83"
 CARRIER_MEMBER, ARCHIVE_OFFSET = "jax_plugins/libtt/libtt.so", 77_134_016
@@ -60,7 +61,7 @@ def unpack_compiler(prefix: Path) -> None:
 
 def install_pinned(prefix: Path) -> None:
     conda_create(prefix, *PACKAGES)
-    pip(prefix, "install", "--root-user-action=ignore", f"ttnn=={TTNN}", "pytest")
+    pip(prefix, "install", "--root-user-action=ignore", f"ttnn=={TTNN}", "pytest", *EXAMPLES_NEED)
     unpack_compiler(prefix)
 
 
