@@ -4,6 +4,7 @@
 
 #include <array>
 #include <map>
+#include <optional>
 #include <span>
 #include <string>
 #include <vector>
@@ -128,6 +129,8 @@ class Core : tensix::Surroundings {
   void warn(Diagnostic::Kind kind, uint32_t thread, uint32_t pc, std::string_view message,
             uint32_t related_pc) override;
 
+  /// Nothing if what it shows is not simulated.
+  std::optional<uint32_t> read_debug_register(uint32_t address);
   void write_niu(uint32_t address, uint32_t value);
   void run_tdma_command(uint32_t command);
   void set_soft_reset(uint32_t value);

@@ -4,6 +4,7 @@
 #include "arch/address_map.hpp"
 #include "sim/card/core.hpp"
 #include "sim/card/noc.hpp"
+#include "sim/tensix/registers/debug_reads.hpp"
 
 namespace sfpusim::card {
 namespace {
@@ -17,6 +18,15 @@ constexpr std::array<uint32_t, processor_count> default_starts{0, 0x6000, 0xa000
 
 /// The mover's queue is empty, with room for four commands.
 constexpr uint32_t tdma_idle = 0x428;
+
+// Debug registers that give what the coprocessor holds, each after the register that chooses it.
+constexpr uint32_t debug_config_index = address::debug + 0x58;
+constexpr uint32_t debug_config_data = address::debug + 0x78;
+constexpr uint32_t debug_array_command = address::debug + 0x64;
+constexpr uint32_t debug_array_data = address::debug + 0x6c;
+// These have no documentation to follow.
+constexpr uint32_t debug_bus_data = address::debug + 0x5c;
+constexpr uint32_t debug_sticky_bits = address::debug + 0xb4;
 
 bool is_plain(uint32_t address, bool ethernet) {
   return address - address::tdma < 0x4000 || (ethernet && address - 0xffb9'0000 < 0x3'0000);
@@ -35,8 +45,25 @@ uint32_t Core::read_register(uint32_t address) {
   if (!is_plain(address, is_ethernet()))
     fail(ErrorKind::input, "there is nothing to read at address {:#010x}", address);
   if (address < address::debug) return tensix_.packers.read_tdma_register(address);
-  const auto found = plain_registers_.find(address);
-  return found == plain_registers_.end() ? 0 : found->second;
+  if (const std::optional<uint32_t> value = read_debug_register(address)) return *value;
+  const Port& port = running_ != nullptr ? *running_ : ports_[brisc];
+  note({port.processor, port.hart.pc,
+        fmt::format("what the debug register {:#010x} shows is not simulated, and reads as 0 here", address)});
+  return 0;
+}
+
+std::optional<uint32_t> Core::read_debug_register(uint32_t address) {
+  const auto written = [&](uint32_t at) {
+    const auto found = plain_registers_.find(at);
+    return found == plain_registers_.end() ? 0 : found->second;
+  };
+  switch (address) {
+    case debug_config_data: return tensix::read_config_window(tensix_.registers, written(debug_config_index) & 0x7ff);
+    case debug_array_data: return tensix::read_debug_array(tensix_.registers, written(debug_array_command));
+    case debug_bus_data:
+    case debug_sticky_bits: return std::nullopt;
+    default: return written(address);
+  }
 }
 
 void Core::write_register(uint32_t address, uint32_t value) {

@@ -4,6 +4,7 @@
 
 #include "arch/address_map.hpp"
 #include "sim/card/core.hpp"
+#include "sim/tensix/registers/debug_reads.hpp"
 #include "sim/tensix/registers/dst_window.hpp"
 
 namespace sfpusim::card {
@@ -139,18 +140,11 @@ Access Port::load_tensix(uint32_t address, uint32_t& value) {
   if (address - address::mailboxes < 0x4000) return load_mailbox(address, value);
   if (!may_touch_registers()) return block_at(address::thread_done);
 
-  // The two banks, and then the threads' own registers, 16 bytes apart.
-  const uint32_t index = (address - address::config) / 4;
-  const uint32_t bank_words = config::bank_words(core_.arch);
-  const uint32_t thread_words = config::thread_words(core_.arch);
   if (const uint32_t* gpr = gpr_at(address)) {
     value = *gpr;
-  } else if (index < 2 * bank_words) {
-    value = registers.config[index / bank_words][index % bank_words];
-  } else if (const uint32_t own = (index - 2 * bank_words) / 4; own < tensix::thread_count * thread_words) {
-    value = registers.threads[own / thread_words].config[own % thread_words];
   } else {
-    value = core_.read_register(address);
+    const std::optional<uint32_t> word = tensix::read_config_window(registers, (address - address::config) / 4);
+    value = word ? *word : core_.read_register(address);
   }
   return Access::passive;
 }
@@ -176,6 +170,8 @@ Access Port::store_tensix(uint32_t address, uint32_t value) {
     *gpr = value;
   } else if (index < 2 * bank_words) {
     tensix.write_config(index / bank_words, index % bank_words, value);
+  } else if (index < 3 * bank_words && core_.arch == Arch::blackhole) {
+    for (const uint32_t bank : {0, 1}) tensix.write_config(bank, index % bank_words, value);
   } else {
     core_.write_register(address, value);
   }
