@@ -109,7 +109,7 @@ void apply(const MoveInSrc& op, Registers& registers) {
     SrcBank::Row words = bank_of(op.from, registers).rows[op.from.first + row];
     if (op.flushes) std::ranges::replace(words, 0, 0, exponent_field);
     if (op.shift != 0) {
-      std::ranges::rotate(words, op.shift > 0 ? words.begin() + 1 : words.end() - 1);
+      std::rotate(words.begin(), op.shift > 0 ? words.begin() + 1 : words.end() - 1, words.end());
       if (!op.rotates) (op.shift > 0 ? words.back() : words.front()) = 0;
     }
     to.rows[op.to.first + row] = words;
