@@ -2,6 +2,7 @@
 // and the two functions that sfpusim adds.
 #include <dlfcn.h>
 
+#include <algorithm>
 #include <cstdio>
 #include <cstdlib>
 #include <mutex>
@@ -82,6 +83,7 @@ class Library {
     card_ = std::make_unique<Card>(CardSettings{
         .board = board(),
         .ignore_hazards = variable("SFPUSIM_IGNORE_HAZARDS") == "1",
+        .threads = std::clamp<size_t>(std::strtoul(variable("SFPUSIM_THREADS").c_str(), nullptr, 10), 1, 256),
         .kernel_cache = cache.empty() ? fs::path(variable("HOME")) / ".cache/tt-metal-cache" : fs::path(cache)});
     card_->set_host_memory(host_);
     card_->journal.listener = [this](const std::string& text) { quiet ? void() : print(text); };

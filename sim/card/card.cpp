@@ -15,7 +15,9 @@ Card::Card(const CardSettings& settings)
     : journal(settings.kernel_cache),
       blocks_(settings.board.arch, settings.ignore_hazards),
       noc_(settings.board, blocks_),
-      watchdog_(noc_, journal) {
+      watchdog_(noc_, journal),
+      decoded_(settings.threads),
+      crew_(settings.threads) {
   simd_target();
 }
 
@@ -56,11 +58,10 @@ void Card::advance() {
 
 void Card::run_round() {
   const std::vector<uint32_t> awake = noc_.take_awake();
-  for (const uint32_t index : awake) {
-    if (noc_.cores[index]->run(*decoded_)) noc_.wake(index);
-  }
+  crew_.share(awake.size(), [&](size_t member, size_t i) { noc_.cores[awake[i]]->run(decoded_[member]); });
   for (const uint32_t index : awake) {
     Core& core = *noc_.cores[index];
+    if (core.wants_turn()) noc_.wake(index);
     for (const Notice& warning : std::exchange(core.warnings, {})) journal.add_warning(core, warning);
     noc_.deliver(core);
     for (const Notice& fault : std::exchange(core.faults, {})) watchdog_.fault(core, fault);

@@ -2,16 +2,18 @@
 #pragma once
 
 #include <filesystem>
-#include <memory>
 #include <span>
+#include <vector>
 
+#include "sim/card/crew.hpp"
 #include "sim/card/watchdog.hpp"
 
 namespace sfpusim::card {
 
 struct CardSettings {
   Board board;
-  bool ignore_hazards = false;         ///< Every SFPU result is ready at once.
+  bool ignore_hazards = false;  ///< Every SFPU result is ready at once.
+  size_t threads = 1;  ///< Of the host. Nothing that the card reports depends on it, unless kernels race for DRAM.
   std::filesystem::path kernel_cache;  ///< Where the kernels' ELF files are, for source lines.
 };
 
@@ -37,7 +39,8 @@ class Card {
   tensix::BlockCache blocks_;
   Noc noc_;
   Watchdog watchdog_;
-  std::unique_ptr<riscv::DecodeCache> decoded_ = std::make_unique<riscv::DecodeCache>();
+  std::vector<riscv::DecodeCache> decoded_;  ///< One for each of the crew.
+  Crew crew_;
 };
 
 }  // namespace sfpusim::card

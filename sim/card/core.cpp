@@ -71,7 +71,7 @@ bool Core::attempt(Port& port, Step step) {
   return true;
 }
 
-bool Core::run(riscv::DecodeCache& cache) {
+void Core::run(riscv::DecodeCache& cache) {
   if (std::exchange(resting_, false)) launched_by_host_ = last_written_by_host;
   const auto executed = [&] {
     uint64_t sum = 0;
@@ -80,7 +80,7 @@ bool Core::run(riscv::DecodeCache& cache) {
   };
   const uint64_t limit = executed() + (is_ethernet() ? ethernet_turn : core_turn);
   for (bool moved = true; moved;) {
-    if (executed() >= limit) return !is_ethernet();
+    if (executed() >= limit) return void(wants_turn_ = !is_ethernet());
     moved = false;
     for (const Processor processor : turn_order) {
       moved |= attempt(ports_[processor], [&] { return !tensix_faulted_ && tensix_.advance(); });
@@ -88,8 +88,8 @@ bool Core::run(riscv::DecodeCache& cache) {
     }
     moved = moved || attempt(ports_[trisc1], [&] { return !tensix_faulted_ && tensix_.advance_regardless(); });
   }
+  wants_turn_ = false;
   note_rest();
-  return false;
 }
 
 bool Core::run_processor(Port& port, riscv::DecodeCache& cache) {

@@ -95,8 +95,9 @@ class Core : tensix::Surroundings {
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::span<uint8_t> l1() const { return l1_; }
 
-  /// Runs its processors in turn until all of them wait, and then returns false, or until one has had its share.
-  bool run(riscv::DecodeCache& cache);
+  /// Runs its processors in turn until all of them wait, or until it has had its share and wants another turn.
+  void run(riscv::DecodeCache& cache);
+  [[nodiscard]] bool wants_turn() const { return wants_turn_; }
 
   /// From the NoC. These throw Error for an address with nothing behind it.
   void read(uint64_t address, std::span<uint8_t> to);
@@ -152,6 +153,7 @@ class Core : tensix::Surroundings {
   Port* running_ = nullptr;
   bool tensix_faulted_ = false;
   bool launched_by_host_ = true;
+  bool wants_turn_ = false;
   bool resting_ = true;
   uint64_t kernels_begun_ = 0;
   std::vector<uint32_t> rests_on_;
