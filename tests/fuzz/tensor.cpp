@@ -1,4 +1,4 @@
-// The readers of .npy, .npz, safetensors and printed tensors.
+// The readers of .npy, .npz, safetensors, ttnn's dumps and printed tensors.
 #include "io/tensor_file.hpp"
 #include "tests/fuzz/fuzz.hpp"
 
