@@ -7,9 +7,10 @@
 
 namespace sfpusim::tensix {
 
-void Counters::apply(uint32_t word) {
+void Counters::apply(uint32_t word, Arch arch) {
   const uint32_t index = bit_field(word, 23, 16);
   if (opcode_of(word) == Opcode::setrwc) rwc.set(word);
+  if (sets_stack_counter(word, arch)) stack = bit_field(word, 15, 6);
   if (opcode_of(word) == Opcode::incrwc) rwc.increment(word);
   if (opcode_of(word) == Opcode::setc16 && index < config.size()) config[index] = static_cast<uint16_t>(word);
 }

@@ -8,6 +8,10 @@
 
 namespace sfpusim::tensix {
 
+constexpr bool sets_stack_counter(uint32_t word, Arch arch) {
+  return arch == Arch::blackhole && opcode_of(word) == Opcode::setrwc && (word & 0x10) != 0;
+}
+
 /// One thread's counters, with the settings that steer them.
 struct Counters {
   Rwc rwc;
@@ -17,7 +21,7 @@ struct Counters {
   ThreadConfig config{};
 
   /// Carries out SETRWC, INCRWC or SETC16, and passes over any other word.
-  void apply(uint32_t word);
+  void apply(uint32_t word, Arch arch);
 
   /// The address of a load or store; then steps the counters by its address modifier.
   uint32_t access(const Instruction& instruction, Arch arch);

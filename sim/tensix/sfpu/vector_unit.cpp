@@ -78,7 +78,9 @@ VectorUnit& VectorUnit::operator=(const VectorUnit& other) {
 }
 
 Cycles VectorUnit::run(std::span<const Pushed> words, const Context& context) {
-  const auto for_sfpu = [](const Pushed& pushed) { return is_sfpu(opcode_of(pushed.word)); };
+  const auto for_sfpu = [&](const Pushed& pushed) {
+    return is_sfpu(opcode_of(pushed.word)) || sets_stack_counter(pushed.word, context.arch());
+  };
   if (words.empty()) return 0;
   if (own_->state.unfinished || std::ranges::any_of(words, for_sfpu)) return own_->run(words, 0, context);
   // The matrix unit's kernels step the counters through many values, and each would be a block.

@@ -27,6 +27,8 @@ class StreamMaker {
       add({.opcode = Opcode::sfploadi, .vd = lreg, .imm = 0x3e00 + any(0x300)});
     macros_ = below(3) == 0;
     if (macros_) configure_macros();
+    // Index tracking, the column and operand exchanges, and the row mask.
+    if (below(4) == 0) add({.opcode = Opcode::sfpconfig, .vd = 15, .mod = 1, .imm = any(0x10000) & 0x31cd});
     add({.opcode = Opcode::sfpnop});
     return std::exchange(words_, {});
   }

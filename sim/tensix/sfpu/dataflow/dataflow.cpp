@@ -83,6 +83,8 @@ void Dataflow::deduce(Node& node) const {
     case shift_left: return is_constant(b) ? know(~(~a.zeros << places), a.ones << places) : void();
     case shift_right: return is_constant(b) ? know(~(~a.zeros >> places), a.ones >> places) : void();
     case field: return know(c.zeros, 0);
+    case mantissa_first:
+    case exponent_first: return know(evaluate(node.op, 0, {a.zeros}, arch_), evaluate(node.op, 0, {a.ones}, arch_));
     case VectorOp::equal: return ((a.zeros & b.ones) | (a.ones & b.zeros)) != 0 ? know(~0U, 0) : void();
     case VectorOp::insert:
       return know((a.zeros & c.zeros) | (b.zeros & c.ones), (a.ones & c.zeros) | (b.ones & c.ones),
@@ -136,6 +138,10 @@ std::optional<Word> Dataflow::rewritten(const Node& node) {
       break;
     case VectorOp::flush:
       if (optimise_ && a.never_denormal) return first & second;
+      break;
+    case mantissa_first:
+    case exponent_first:
+      if (a.op == (node.op == mantissa_first ? exponent_first : mantissa_first)) return at(a.in[0]);
       break;
     case VectorOp::shuffle:
       if (is_constant(a)) return first;
@@ -223,6 +229,15 @@ Word Dataflow::within(Word word, Mask lanes) {
     word.id = in[covered.is_none() ? 2 : 1];
   }
   return word;
+}
+
+Word Dataflow::narrowed(Word word, Mask lanes, int depth) {
+  word = within(word, lanes);
+  if (!optimise_ || depth == 0 || lanes.is_all() || nodes_[word.id].op != VectorOp::select) return word;
+  const std::array in = nodes_[word.id].in;
+  const Word test{this, in[0]};
+  const Word yes = narrowed({this, in[1]}, lanes & negative(test), depth - 1);
+  return apply(VectorOp::select, test, yes, narrowed({this, in[2]}, lanes & ~negative(test), depth - 1));
 }
 
 /// The smallest result from which a * b, rounded, plus c, rounded, is SFPMAD's; nothing if it may not be.

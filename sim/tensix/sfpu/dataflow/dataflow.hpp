@@ -89,6 +89,8 @@ class Dataflow {
 
   /// A word that agrees with `word` in these lanes. It looks through earlier writes that covered all or none of them.
   Word within(Word word, Mask lanes);
+  /// The same, and also looks beneath up to `depth` writes that covered only some of them.
+  Word narrowed(Word word, Mask lanes, int depth = 3);
 
   /// SFPMAD on Wormhole or Blackhole, in the cheapest form that what is known of the inputs allows.
   /// Outside the `wanted` lanes it may be anything, so odd values there do not slow it down.

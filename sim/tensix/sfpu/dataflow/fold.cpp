@@ -6,14 +6,22 @@
 #include <algorithm>
 #include <limits>
 #include <map>
+#include <utility>
+
+#include "base/float_bits.hpp"
+#include "sim/tensix/sfpu/dataflow/chains.hpp"
 
 namespace sfpusim::sfpu {
 namespace {
 
 class Folder {
  public:
-  explicit Folder(const Pruned& pruned)
-      : nodes_(pruned.nodes), live_(pruned.live), facts_(nodes_.size()), operand_(nodes_.size()) {}
+  explicit Folder(Pruned pruned)
+      : merges_(shorten_chains(pruned)),
+        nodes_(std::move(pruned.nodes)),
+        live_(std::move(pruned.live)),
+        facts_(nodes_.size()),
+        operand_(nodes_.size()) {}
 
   Folded fold(const std::function<uint32_t(uint32_t)>& family) {
     batch_loads(family);
@@ -21,6 +29,7 @@ class Folder {
     batch_operations();
     find_last_uses();
     for (size_t i = 0; i < batches_.size(); ++i) i < loads ? place_loads(batches_[i]) : emit_batch(i);
+    for (const Merge& merge : merges_) emit_merge(merge);
     for (const NodeId id : live_) {
       if (nodes_[id].op == VectorOp::store) code_.outputs.push_back({nodes_[id].imm, operand(nodes_[id].in[0])});
     }
@@ -127,6 +136,13 @@ class Folder {
   }
 
   void find_last_uses() {
+    for (const Merge& merge : merges_) {
+      keep_to_end(merge.first);
+      for (const Merge::Write& write : merge.writes) {
+        keep_to_end(write.test);
+        keep_to_end(write.value);
+      }
+    }
     for (const NodeId id : live_) {
       const size_t use = nodes_[id].op == VectorOp::store ? batches_.size() : facts_[id].batch;
       for (const NodeId input : nodes_[id].in) {
@@ -135,6 +151,10 @@ class Folder {
         last_use = std::max(last_use, use);
       }
     }
+  }
+
+  void keep_to_end(NodeId id) {
+    if (facts_[id].batch != no_batch) batches_[facts_[id].batch].last_use = batches_.size();
   }
 
   // The slots freed last are the ones most likely to be in the cache.
@@ -163,7 +183,7 @@ class Folder {
   }
 
   int32_t operand(NodeId id) {
-    if (facts_[id].batch == no_batch && operand_[id] == 0) {
+    if (nodes_[id].op == VectorOp::constant && operand_[id] == 0) {
       operand_[id] = ~static_cast<int32_t>(code_.constants.size() / group_lanes);
       code_.constants.insert(code_.constants.end(), group_lanes, nodes_[id].imm);
     }
@@ -214,8 +234,19 @@ class Folder {
     }
   }
 
-  const std::vector<Node>& nodes_;
-  const std::vector<NodeId>& live_;
+  void emit_merge(const Merge& merge) {
+    const auto out = operand_[merge.result] = static_cast<int32_t>(code_.slots++);
+    std::vector<Operation> runs{{VectorOp::copy, 0, out, {operand(merge.first)}, 1}};
+    for (const auto& [test, value, inverted] : merge.writes) {
+      const Operation next{VectorOp::merge, inverted ? sign_mask : 0, out, {operand(test), operand(value)}, 1};
+      if (runs.size() == 1 || runs.back().imm != next.imm || !extend(runs.back(), next.in)) runs.push_back(next);
+    }
+    code_.operations.insert(code_.operations.end(), runs.begin(), runs.end());
+  }
+
+  std::vector<Merge> merges_;
+  std::vector<Node> nodes_;
+  std::vector<NodeId> live_;
   std::vector<NodeFacts> facts_;
   std::vector<int32_t> operand_;
   std::vector<Batch> batches_;
@@ -226,8 +257,8 @@ class Folder {
 
 }  // namespace
 
-Folded fold(const Pruned& pruned, const std::function<uint32_t(uint32_t slot)>& family) {
-  return Folder(pruned).fold(family);
+Folded fold(Pruned pruned, const std::function<uint32_t(uint32_t slot)>& family) {
+  return Folder(std::move(pruned)).fold(family);
 }
 
 }  // namespace sfpusim::sfpu

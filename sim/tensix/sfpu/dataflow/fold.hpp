@@ -27,6 +27,6 @@ struct Folded {
 
 /// Every load is of a value from before the code, and every store of one for after it. `family` numbers the sets of
 /// loads that rows are likely to use alike, from 1, and is 0 for a load that is no row's own.
-Folded fold(const Pruned& pruned, const std::function<uint32_t(uint32_t slot)>& family);
+Folded fold(Pruned pruned, const std::function<uint32_t(uint32_t slot)>& family);
 
 }  // namespace sfpusim::sfpu

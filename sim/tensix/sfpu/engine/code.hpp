@@ -35,19 +35,22 @@ enum class VectorOp : uint8_t {
   less,    ///< Two's complement.
   less_sign_magnitude,
   leading_zeros,
-  flush,         ///< a & b, once a denormal a has become a zero of its sign.
-  to_float,      ///< From a sign-magnitude integer, nearest-even.
-  round_float,   ///< (a + b) & c, except that a denormal becomes +0 and a NaN infinite.
-  round_to_int,  ///< |a|, rounded up if its 23-bit fraction reaches b, and capped at c. `imm` masks the sign kept.
-  estimate,      ///< Entry a of `estimate_table`.
-  shuffle,       ///< Lane b of a, within the group.
-  prng_step,
-  prng_seed,      ///< The state that the seed a leaves in lane b.
-  mad,            ///< SFPMAD in integers: any input, any host.
-  mad_float,      ///< The same with the host's help. No input is denormal.
-  mad_unfused,    ///< The same where a multiply, then an add, is right for any result of at least `imm` in magnitude.
-  mad_grayskull,  ///< `imm` is the offset's bits.
-  watch,          ///< Shows an observer a, written under the condition b. `imm` is the Note.
+  mantissa_first,  ///< The fields of the bf16 in the top half, from IEEE's order to the one that Dst holds them in.
+  exponent_first,  ///< The reverse.
+  flush,           ///< a & b, once a denormal a has become a zero of its sign.
+  to_float,        ///< From a sign-magnitude integer, nearest-even.
+  round_float,     ///< (a + b) & c, except that a denormal becomes +0 and a NaN infinite.
+  round_to_int,    ///< |a|, rounded up if its 23-bit fraction reaches b, and capped at c. `imm` masks the sign kept.
+  estimate,        ///< Entry a of `estimate_table`.
+  shuffle,         ///< Lane b of a, within the group.
+  merge,           ///< Each group of b in turn goes over the one group of the result, where a ^ `imm` is true.
+  prng_step,       ///< `imm` + 1 steps.
+  prng_seed,       ///< The state that the seed a leaves in lane b.
+  mad,             ///< SFPMAD in integers: any input, any host.
+  mad_float,       ///< The same with the host's help. No input is denormal.
+  mad_unfused,     ///< The same where a multiply, then an add, is right for any result of at least `imm` in magnitude.
+  mad_grayskull,   ///< `imm` is the offset's bits.
+  watch,           ///< Shows an observer a, written under the condition b. `imm` is the Note.
 
   // The resolver's own, which never reach the engine.
   constant,   ///< `imm` in every lane.

@@ -45,6 +45,14 @@ HWY_INLINE V leading_zeros(V x) {
   return hn::AndNot(hn::BroadcastSignBit(x), count);
 }
 
+/// Rotates bits 30 to 16 to the left.
+template <int places>
+HWY_INLINE V rotated_fields(V x) {
+  constexpr uint32_t fields = 0x7fff'0000;
+  const V moving = keep(x, fields);
+  return hn::Or(keep(x, ~fields), keep(hn::Or(left<places>(moving), right<15 - places>(moving)), fields));
+}
+
 HWY_INLINE V round_float(V x, V increment, V kept) {
   const V field = keep(x, exponent_mask);
   const V finite = hn::IfThenZeroElse(equals(field, 0), hn::And(plus(x, increment), kept));
@@ -64,6 +72,11 @@ HWY_INLINE V round_to_int(V x, V threshold, V limit, uint32_t kept_sign) {
 HWY_INLINE V prng_step(V state) {
   const V parity = hn::Xor(hn::Xor(state, left<10>(state)), hn::Xor(left<30>(state), left<31>(state)));
   return hn::Or(right<1>(state), hn::AndNot(parity, all(sign_mask)));
+}
+
+HWY_INLINE V prng_steps(V state, uint32_t count) {
+  for (uint32_t step = 0; step < count; ++step) state = prng_step(state);
+  return state;
 }
 
 /// Lane n starts 96 - 2n steps from the seed.
@@ -86,6 +99,21 @@ HWY_NOINLINE void shuffle(const Operands x) {
     for (size_t i = 0; i < group_lanes; i += hn::Lanes(di)) {
       put(look_up(source.data(), keep(get(x.b.at(group) + i), group_lanes - 1)), x.out + group + i);
     }
+  }
+}
+
+// It goes from the last group back, and stops once every lane has been written.
+HWY_NOINLINE void merge(const Operands x, uint32_t inversion) {
+  for (size_t i = 0; i < group_lanes; i += hn::Lanes(di)) {
+    V result = get(x.out + i);
+    V open = all(sign_mask);
+    for (size_t group = x.lanes; group > 0 && !hn::AllTrue(di, equals(open, 0));) {
+      group -= group_lanes;
+      const V written = hn::And(open, hn::Xor(get(x.a.at(group) + i), all(inversion)));
+      result = hn::IfNegativeThenElse(written, get(x.b.at(group) + i), result);
+      open = hn::Xor(open, written);
+    }
+    put(result, x.out + i);
   }
 }
 
@@ -128,13 +156,16 @@ HWY_INLINE void apply(const Operation& operation, const Memory& memory) {
     case less_sign_magnitude:
       return each(x, [](V a, V b) { return hn::VecFromMask(di, hn::Lt(ordered(a), ordered(b))); });
     case leading_zeros: return each(x, [](V a) { return HWY_NAMESPACE::leading_zeros(a); });
+    case mantissa_first: return each(x, [](V a) { return rotated_fields<8>(a); });
+    case exponent_first: return each(x, [](V a) { return rotated_fields<7>(a); });
     case flush: return each(x, [](V a, V b) { return hn::And(flushed(a), b); });
     case to_float: return each(x, [](V a) { return hn::Or(sign(a), bits(hn::ConvertTo(df, magnitude(a)))); });
     case round_float: return each(x, [](V a, V b, V c) { return HWY_NAMESPACE::round_float(a, b, c); });
     case round_to_int: return each(x, [imm](V a, V b, V c) { return HWY_NAMESPACE::round_to_int(a, b, c, imm); });
     case estimate: return HWY_NAMESPACE::estimate(x);
     case shuffle: return HWY_NAMESPACE::shuffle(x);
-    case prng_step: return each(x, [](V a) { return HWY_NAMESPACE::prng_step(a); });
+    case merge: return HWY_NAMESPACE::merge(x, imm);
+    case prng_step: return each(x, [imm](V a) { return prng_steps(a, imm + 1); });
     case prng_seed: return HWY_NAMESPACE::prng_seed(x);
     case mad:
     case mad_float:

@@ -12,12 +12,8 @@ namespace sfpusim::sfpu {
 
 /// Dst holds a float's fields as sign, mantissa, exponent. These go between that order and IEEE's, for the top half of
 /// a word and for an fp16 in the low half.
-inline Word to_held(Word word) {
-  return (word & 0x8000'ffff) | ((word << 8) & 0x7f00'0000) | ((word >> 7) & 0x00ff'0000);
-}
-inline Word from_held(Word held) {
-  return (held & 0x8000'ffff) | ((held >> 8) & 0x007f'0000) | ((held << 7) & exponent_mask);
-}
+inline Word to_held(Word word) { return word.flow->apply(VectorOp::mantissa_first, word); }
+inline Word from_held(Word held) { return held.flow->apply(VectorOp::exponent_first, held); }
 inline Word fp16_to_held(Word fp16) { return (fp16 & 0x8000) | ((fp16 << 5) & 0x7fe0) | ((fp16 >> 10) & 0x1f); }
 inline Word fp16_from_held(Word held) { return (held & 0x8000) | ((held >> 5) & 0x3ff) | ((held << 10) & 0x7c00); }
 

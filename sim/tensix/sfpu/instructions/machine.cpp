@@ -41,9 +41,11 @@ std::string consequence(Arch arch, uint64_t missing, bool bubble, bool in_macro)
   return fmt::format("{}; put an SFPNOP between them", outcome);
 }
 
+bool is_constant_lreg(int lreg) { return lreg >= 8 && lreg != macro_lreg; }
+
 std::string_view left_over_advice(int lreg) {
-  return lreg >= 8 && lreg != macro_lreg ? "without the kernel's init, a card has the last kernel's constant there"
-                                         : "a card has whatever the last kernel left there";
+  return is_constant_lreg(lreg) ? "without the kernel's init, a card has the last kernel's constant there"
+                                : "a card has whatever the last kernel left there";
 }
 
 bool writes_indirectly(const Action& action) {
@@ -144,7 +146,7 @@ Word Machine::read(int lreg, Mask lanes) {
     const Origin computed{static_cast<uint8_t>(Origin::computed + lreg), action_.site.line};
     origin_ = origin.kind == Origin::left_over ? computed : origin;
   }
-  return checked(lreg, flow.within(old.value_or(settled(lreg)), lanes));
+  return checked(lreg, flow.narrowed(old.value_or(settled(lreg)), lanes));
 }
 
 Word Machine::read_indirectly(int lreg, Mask lanes) {
@@ -165,6 +167,10 @@ void Machine::check_origin() {
                fmt::format("L{} is read, and reaches {}, but the kernel never set it; {}", lreg, describe(action_.site),
                            left_over_advice(lreg)),
                action_.site);
+}
+
+void Machine::check_condition_origin() {
+  if (is_constant_lreg(origin_.kind - Origin::computed)) check_origin();
 }
 
 void Machine::check_index_mode(int lreg) {

@@ -132,6 +132,8 @@ class Machine {
 
   /// Reports it if what this instruction has read so far comes from a register that the kernel never set.
   void check_origin();
+  /// The same for a condition, but only of constants: a pipelined loop tests what is left over in its first pass.
+  void check_condition_origin();
 
   /// In the enabled lanes.
   void write_flag(Mask flag);

@@ -43,7 +43,7 @@ Mask condition(Machine& m, const Action& a) {
   if (has(a, clears)) return m.flow.lanes(false);
   if (has(a, immediate)) return m.flow.lanes(a.in.imm != 0);
   const Word x = m.read(a.in.vc);
-  m.check_origin();
+  m.check_condition_origin();
   const Mask holds = has(a, tests_zero) ? ~equal(x, 0) : negative(x);
   return has(a, inverted) ? ~holds : holds;
 }
@@ -117,7 +117,7 @@ void compare(Machine& m, const Action& a) {
   const Word vc = m.read(a.in.vc, lanes);
   const Mask greater = less_sign_magnitude(vc, m.read(a.in.vb, lanes));
   const Mask holds = a.in.opcode == Opcode::sfpgt ? greater : ~greater;
-  if (has(a, sets_flag)) m.check_origin();
+  if (has(a, sets_flag)) m.check_condition_origin();
   if (has(a, sets_vd)) m.write(a.result, select(holds, ~0U, 0U));
   if (has(a, sets_flag)) m.write_flag(holds);
   if (has(a, changes_stack) && !m.registers.stack.empty()) {

@@ -85,7 +85,6 @@ Action action_for(Instruction in, const Site& site, Arch arch) {
 
 void MacroQueue::schedule(Machine& m, const Action& load) {
   const uint32_t sequence = checked_config(m, first_sequence + load.in.index, load.site);
-  if ((sequence & 0x0707'0707) != 0) checked_config(m, misc_config, load.site);
   for (const Unit unit : {Unit::simple, Unit::mad, Unit::round, Unit::store}) {
     const uint32_t byte = sequence >> (8 * static_cast<int>(unit)) & 0xff;
     const uint32_t delay = byte >> 3 & 7;
@@ -94,6 +93,8 @@ void MacroQueue::schedule(Machine& m, const Action& load) {
     if (runs || delay != 0) {
       std::erase_if(waiting_, [&](const Waiting& other) { return other.unit == unit && other.delay == delay; });
     }
+    // Misc says how delays are counted, and in what format a store is.
+    if (runs && (delay != 0 || unit == Unit::store)) checked_config(m, misc_config, load.site);
     if (runs) waiting_.push_back({unit, delay, scheduled_action(m, load, unit, byte)});
   }
 }

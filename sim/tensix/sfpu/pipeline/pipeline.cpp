@@ -92,7 +92,7 @@ Instruction Pipeline::decoded(const Fetched& fetched, const Site& site) {
 std::optional<Issued> Pipeline::prepare(const Fetched& fetched, const Site& site) {
   const Instruction in = decoded(fetched, site);
   if (!is_sfpu(in.opcode)) {
-    counters_.apply(fetched.word);
+    counters_.apply(fetched.word, m_.arch);
     return std::nullopt;
   }
   Action action = action_for(in, site, m_.arch);

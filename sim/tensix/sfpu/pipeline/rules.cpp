@@ -52,12 +52,6 @@ const Action* working(const MacroQueue::Due& running, Unit unit) {
   return action && action->in.opcode != sfpnop ? &*action : nullptr;
 }
 
-/// L0 to L3, L4 to L7 and L16 each have a write port, and the simple and round sub-units need one each.
-bool share_write_port(const Action& a, const Action& b) {
-  if (a.result == macro_lreg || b.result == macro_lreg) return a.result == b.result;
-  return a.result < 8 && a.result / 4 == b.result / 4;
-}
-
 }  // namespace
 
 void report_hazard(Machine& m, const Site& site, std::string_view subject, const Site& related, std::string message) {
@@ -118,8 +112,8 @@ void check_side_by_side(Machine& m, const MacroQueue::Due& running, const std::o
   const Action* simple = working(running, Unit::simple);
   const Action* round = working(running, Unit::round);
   const Action* mad = working(running, Unit::mad);
-  if (simple != nullptr && round != nullptr && share_write_port(*simple, *round)) {
-    hazard(*simple, "the same cycle as", *round, "and their results need the same port");
+  if (simple != nullptr && round != nullptr && (simple->result == macro_lreg) == (round->result == macro_lreg)) {
+    hazard(*simple, "the same cycle as", *round, "which is allowed only if just one of them writes L16");
   }
   constexpr std::string_view holds = "which a load macro scheduled and which holds that sub-unit too";
   if (simple != nullptr && mad != nullptr && simple->scheduled && simple->in.opcode == sfpswap) {
