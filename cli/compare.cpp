@@ -37,13 +37,83 @@ std::vector<T> take_list(Arguments& arguments, const std::string& option, T (*pa
   return values;
 }
 
+/// At the commas that are outside brackets.
+std::vector<std::string> split_values(std::string_view text) {
+  std::vector<std::string> values(1);
+  int depth = 0;
+  for (const char c : text) {
+    depth += c == '(' ? 1 : c == ')' ? -1 : 0;
+    if (c == ',' && depth == 0) {
+      values.emplace_back();
+    } else if (c != ' ') {
+      values.back() += c;
+    }
+  }
+  return values;
+}
+
+/// Takes the parameters that have several values out of `arguments`. As in `run`, the last mention of a name wins.
+std::vector<CompareList> take_params(Arguments& arguments) {
+  std::vector<CompareList> lists;
+  std::vector<std::string> single;
+  for (const std::string& param : arguments.all("--param")) {
+    const std::string name = param.substr(0, param.find('='));
+    const std::vector<std::string> values = split_values(param.substr(std::min(name.size() + 1, param.size())));
+    std::erase_if(lists, [&](const CompareList& list) { return list.name == name; });
+    if (values.size() > 1 && !name.empty()) {
+      lists.push_back(param_list(name, values));
+    } else {
+      single.push_back(param);
+    }
+  }
+  arguments = arguments.with("--param", single);
+  return lists;
+}
+
+/// A value of --shapes is one shape, or several if they are written with 'x'. --shape is a list too where it is
+/// repeated and no op has several operands to give the shapes to.
+std::vector<std::string> take_shapes(Arguments& arguments, const std::vector<OpSource>& ops) {
+  std::vector<std::string> shapes;
+  for (const std::string& value : arguments.all("--shapes")) {
+    const bool several = value.find('x') != std::string::npos;
+    std::ranges::copy(several ? split_values(value) : std::vector{value}, std::back_inserter(shapes));
+  }
+  if (!shapes.empty() && arguments.has("--shape")) fail(ErrorKind::usage, "give --shape or --shapes, not both");
+  const auto unary = [&](const OpSource& op) {
+    Case c = case_from(arguments.with("--shape", {}));
+    c.op = op;
+    return signature_of(c).operands.size() <= 1;
+  };
+  if (arguments.all("--shape").size() > 1 && std::ranges::all_of(ops, unary)) {
+    shapes = arguments.all("--shape");
+    arguments = arguments.with("--shape", {});
+  }
+  return shapes;
+}
+
+std::vector<uint64_t> take_seeds(Arguments& arguments) {
+  std::vector<uint64_t> seeds;
+  for (const std::string& seed : arguments.list("--seed")) {
+    seeds.push_back(arguments.with("--seed", {seed}).whole("--seed", 0, UINT64_MAX).value_or(0));
+  }
+  if (seeds.size() < 2) return {};
+  arguments = arguments.with("--seed", {});
+  return seeds;
+}
+
 int run_compare(const Arguments& given) {
   Arguments arguments = given;
   CompareAxes axes{.archs = take_list<Arch>(arguments, "--arch", parse_arch, all_archs),
                    .releases = take_list(arguments, "--release", parse_release),
                    .dtypes = take_list(arguments, "--dtype", parse_dtype),
                    .fidelities = take_list<Fidelity>(arguments, "--fidelity", parse_fidelity, all_fidelities)};
-  for (const std::string& op : arguments.all("OP")) axes.ops.push_back(case_from(arguments.with("OP", {op})).op);
+  axes.lists = take_params(arguments);
+  axes.lists.push_back(seed_list(take_seeds(arguments)));
+  axes.lists.push_back(dst_list(arguments.list("--dst-bits")));
+  for (const std::string& op : arguments.all("OP")) {
+    axes.ops.push_back(case_from(arguments.with("OP", {op}).with("--shape", {})).op);
+  }
+  axes.lists.insert(axes.lists.begin(), shape_list(take_shapes(arguments, axes.ops)));
 
   int printed = arguments.has("--json") ? 1 : 0;
   for (const Format& format : formats) {
@@ -70,12 +140,16 @@ int run_compare(const Arguments& given) {
 
 Command compare_command() {
   using enum Option::Takes;
-  return {"compare", "Run ops over lists of chips, releases, dtypes and fidelities",
+  return {"compare", "Run ops over lists of chips, releases, dtypes, parameters and shapes",
           case_options({{"OP", many, "", "One or more built-in ops, expressions or files", true},
                         {"--arch", many, "CHIP,...", "By default grayskull, wormhole and blackhole"},
                         {"--release", many, "YYYY-MM,...", "By default the newest"},
                         {"--dtype", many, "DTYPE,...", "By default bfloat16"},
                         {"--fidelity", many, "NAME,...", "Of FPU multiplies: lofi, hifi2, hifi3, hifi4 or all"},
+                        {"--dst-bits", many, "16,32", "The widths of Dst, in which sums are accumulated"},
+                        {"--param", many, "NAME=VALUE,...", "A parameter of the op, such as eps=0.1,0.25"},
+                        {"--seed", many, "N,...", "As torch.manual_seed; also seeds the random ops"},
+                        {"--shapes", many, "AxB,...", "Of generated inputs; AxB:BxC gives each operand its own"},
                         {"--html", one, "F", "Write a self-contained page with charts"},
                         {"--markdown", one, "F", "Write the tables as Markdown; '-' is standard output"},
                         {"--csv", one, "F", "Write the rows as CSV; '-' is standard output"}}),

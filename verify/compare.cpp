@@ -53,6 +53,21 @@ void multiply_rows(std::vector<CompareRow>& rows, const std::vector<T>& values, 
   rows = std::move(more);
 }
 
+void multiply_rows(std::vector<CompareRow>& rows, const std::vector<CompareList>& lists, bool set_problem) {
+  for (const CompareList& list : lists) {
+    if (list.sets_problem != set_problem || list.choices.empty()) continue;
+    std::vector<CompareRow> more;
+    for (const CompareRow& row : rows) {
+      for (const CompareChoice& choice : list.choices) {
+        if (&*std::ranges::find(list.choices, choice.value, &CompareChoice::value) != &choice) continue;
+        choice.apply(more.emplace_back(row).asked);
+        more.back().choices.push_back({list.name, choice.value, set_problem});
+      }
+    }
+    rows = std::move(more);
+  }
+}
+
 std::string short_name(const OpSource& op) {
   std::error_code ignored;
   const std::filesystem::path path(op.name);
@@ -67,17 +82,21 @@ std::vector<CompareRow> combinations(const Case& base, const CompareAxes& axes) 
     rows.push_back({base, rows.size(), unique ? short_name(op) : op.name});
     rows.back().asked.op = op;
   }
+  multiply_rows(rows, axes.lists, true);
+  for (size_t i = 0; i < rows.size(); ++i) rows[i].problem = i;
   const std::vector<Arch> archs = axes.archs.empty() ? std::vector(all_archs.begin(), all_archs.end()) : axes.archs;
   multiply_rows(rows, axes.releases, [](Case& c, Release release) { c.settings.release = release; });
   multiply_rows(rows, axes.dtypes, [](Case& c, DType dtype) { c.dtype = dtype; });
   multiply_rows(rows, axes.fidelities, [](Case& c, Fidelity fidelity) { c.settings.fidelity = fidelity; });
+  multiply_rows(rows, axes.lists, false);
   multiply_rows(rows, archs, [](Case& c, Arch arch) { c.settings.arch = arch; });
   return rows;
 }
 
-/// `asked`, on the inputs and golden that were drawn for an earlier row of its op.
+/// `asked`, on the inputs and golden that were drawn for an earlier row of its problem.
 Prepared prepare_like(const Prepared& earlier, const Case& asked) {
   Case changed = earlier.resolved;
+  changed.op = asked.op;
   changed.settings = asked.settings;
   changed.cores = asked.cores;
   if (asked.dtype) changed.dtype = asked.dtype;
@@ -93,10 +112,40 @@ std::vector<SweepPoint> specials_if_any(Case c) {
   }
 }
 
+std::vector<RngTest> randomness_if_any(const Prepared& prepared, const Threads& host) {
+  if (!prepared.op.law) return {};
+  try {
+    return test_rng(prepared.resolved, {}, host).tests;
+  } catch (const Error& error) {
+    if (error.kind() == ErrorKind::cancelled) throw;
+    return {};
+  }
+}
+
+double norm_ratio(const Prepared& prepared, const Result& result) {
+  if (!prepared.golden) return 0;
+  const Array output =
+      result.resolved.settings.raw ? from_raw_bits(result.output, result.output_dtype, result.name) : result.output;
+  const Array golden = prepared.golden->broadcast_to(output.shape());
+  long double errors = 0;
+  long double exact = 0;
+  for (size_t i = 0; i < output.size(); ++i) {
+    const long double wanted = golden[i];
+    const bool finite = std::isfinite(output[i]);
+    if (!std::isfinite(wanted) || (!finite && !nonfinite_mismatch(golden[i], output[i], result.output_dtype))) continue;
+    const long double error = (finite ? output[i] : 0) - wanted;
+    errors += error * error;
+    exact += wanted * wanted;
+  }
+  return errors == 0 ? 0 : static_cast<double>(std::sqrt(errors / exact));
+}
+
 Trail fill_row(CompareRow& row, const Prepared& prepared, const Threads& host) {
   row.explanation = explain(prepared, {.remedies = false}, host);
   row.profile = error_profile(prepared, row.explanation.result, host);
   row.specials = specials_if_any(prepared.resolved);
+  row.relative_error = norm_ratio(prepared, row.explanation.result);
+  row.randomness = randomness_if_any(prepared, host);
   return trail_of(prepared, host);
 }
 
@@ -107,6 +156,7 @@ void fill_rows(std::span<CompareRow> rows, std::span<Trail> trails, const Thread
   std::exception_ptr fault;
   bool any_ran = false;
   for (size_t i = 0; i < rows.size(); ++i) {
+    if (i > 0 && rows[i].problem != rows[i - 1].problem) drawn.reset();
     try {
       const Prepared prepared = drawn ? prepare_like(*drawn, rows[i].asked) : prepare(rows[i].asked, host);
       trails[i] = fill_row(rows[i], prepared, host);
@@ -153,7 +203,8 @@ std::vector<ComparePair> pairs_of(const std::vector<CompareRow>& rows, const std
   for (size_t a = 0; a < rows.size(); ++a) {
     for (size_t b = a + 1; b < rows.size(); ++b) {
       const bool both_ran = rows[a].unavailable.empty() && rows[b].unavailable.empty();
-      const bool related = rows[a].op == rows[b].op || trails[a].problem == trails[b].problem;
+      const bool related =
+          rows[a].problem == rows[b].problem || (rows[a].op != rows[b].op && trails[a].problem == trails[b].problem);
       if (both_ran && related && output(a).shape() == output(b).shape()) pairs.push_back({a, b});
     }
   }

@@ -1,17 +1,20 @@
-// One case over lists of ops, chips, releases, dtypes and fidelities. docs/compare.md describes it.
+// One case over lists of ops, chips and settings. docs/compare.md describes it.
 #pragma once
 
 #include <string>
 #include <vector>
 
+#include "verify/compare_lists.hpp"
 #include "verify/explain/explain.hpp"
 #include "verify/profile.hpp"
+#include "verify/rng/rng.hpp"
 
 namespace sfpusim {
 
 /// An empty list stands for the case's own value, but for the chips it stands for all three.
 struct CompareAxes {
   std::vector<OpSource> ops;
+  std::vector<CompareList> lists;
   std::vector<Arch> archs;
   std::vector<Release> releases;
   std::vector<DType> dtypes;
@@ -19,6 +22,12 @@ struct CompareAxes {
 };
 
 struct CompareRow {
+  struct Choice {
+    std::string list;
+    std::string value;
+    bool sets_problem = false;
+  };
+
   Case asked;
   size_t op = 0;            ///< Rows of one op are together, and share this number.
   std::string label;        ///< The op as it was named; a file without its folder, unless another op has the same name.
@@ -26,9 +35,14 @@ struct CompareRow {
   Explanation explanation;  ///< With no remedies.
   ErrorProfile profile;
   std::vector<SweepPoint> specials;  ///< Empty for an op or a dtype that cannot be swept.
+  /// The norm of the errors over that of the golden. A result that is wrongly NaN or infinite counts as zero.
+  double relative_error = 0;
+  std::vector<RngTest> randomness;  ///< Of an op that says what it draws.
+  std::vector<Choice> choices;      ///< One from each of CompareAxes::lists.
+  size_t problem = 0;               ///< Rows with one op, inputs and golden are together, and share this number.
 };
 
-/// Two rows of one op, or of two ops that have the same inputs and golden.
+/// Two rows of one problem, or of two ops that have the same inputs and golden.
 struct ComparePair {
   size_t first = 0;
   size_t second = 0;

@@ -61,8 +61,12 @@ Report explain_job(const Job& job, bool remedies, const std::string& device_file
 }
 
 Report compare_job(const Job& job, const Names& ops, const Names& archs, const Names& releases, const Names& dtypes,
-                   const Names& fidelities) {
-  CompareAxes axes;
+                   const Names& fidelities, const Names& shapes,
+                   const std::vector<std::pair<std::string, Names>>& params, const std::vector<uint64_t>& seeds,
+                   const Names& dst_bits) {
+  CompareAxes axes{.lists = {shape_list(shapes)}};
+  for (const auto& [param, values] : params) axes.lists.push_back(param_list(param, values));
+  axes.lists.insert(axes.lists.end(), {seed_list(seeds), dst_list(dst_bits)});
   for (const std::string& op : ops) axes.ops.emplace_back(job.c.op).name = op;
   for (const std::string& arch : archs) axes.archs.push_back(parse_arch(arch));
   for (const std::string& release : releases) axes.releases.push_back(parse_release(release));

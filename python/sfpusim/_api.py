@@ -12,7 +12,7 @@ from typing import Any
 import numpy as np
 
 from sfpusim import _arrays, _native
-from sfpusim._case import is_list, is_path, name_of
+from sfpusim._case import is_list, is_path, name_of, take_params
 from sfpusim._subject import job_for
 from sfpusim.results import Comparison, Explanation, Replay, Result, RngReport, Verdict
 from sfpusim.ttnn.operations import Operation
@@ -51,13 +51,21 @@ def compare(
     release: Any = None,
     dtype: Any = None,
     fidelity: Any = None,
+    dst_bits: Any = None,
+    shapes: Sequence[Sequence[int]] = (),
     **options: Any,
 ) -> Comparison:
-    """Runs an op, or a list of ops, over lists of chips (by default all), releases, dtypes and fidelities."""
+    """Runs an op, or a list of ops, over lists of chips (by default all), settings, shapes, seeds and parameters."""
+    params = take_params(options)
+    lists = [(name, [str(value) for value in values]) for name, values in params.items() if is_list(values)]
+    options["params"] = {name: value for name, value in params.items() if not is_list(value)}
+    seeds = list(options.pop("seed")) if is_list(options.get("seed")) else []
+    extents = ["x".join(map(str, shape)) for shape in shapes]
     named = is_list(op) and len(op) > 0 and all(is_path(item) or isinstance(item, Operation) for item in op)
     job = job_for(op[0] if named else op, inputs, options)
     ops = [name_of(item) for item in op] if named else []
-    return Comparison(_native.compare(job, ops, _names(arch), _names(release), _names(dtype), _names(fidelity)))
+    settings = _names(arch), _names(release), _names(dtype), _names(fidelity)
+    return Comparison(_native.compare(job, ops, *settings, extents, lists, seeds, _names(dst_bits)))
 
 
 def verify(

@@ -2,10 +2,16 @@
 
 #include <algorithm>
 #include <cmath>
+#include <functional>
+#include <map>
 
+#include "base/names.hpp"
+#include "report/compare/conclusion.hpp"
 #include "report/compare/report.hpp"
 #include "report/compare/tables.hpp"
+#include "report/explain_report.hpp"
 #include "report/html/accuracy.hpp"
+#include "report/text.hpp"
 #include "verify/sweep/sweep.hpp"
 
 namespace sfpusim {
@@ -18,19 +24,46 @@ constexpr size_t most_lines = 8;
 constexpr size_t most_charted_ops = 6;
 constexpr size_t most_pairs = 300;
 
-using Rows = std::vector<const CompareRow*>;
-
-/// The rows of one op that ran, and the axes that tell them apart.
+/// The rows of one problem that ran, and the axes that tell them apart.
 struct OpRows {
-  Rows rows;
+  CompareRows rows;
   std::vector<CompareAxis> axes;
+  std::vector<Run> runs;  ///< Rows with the same results are one run, so that no line hides another.
+  std::string setting;    ///< Which of the op's problems this is, if it has several.
 };
 
+bool same_results(const Comparison& comparison, const CompareRow* a, const CompareRow* b) {
+  return std::ranges::any_of(comparison.pairs, [&](const ComparePair& pair) {
+    return &comparison.rows[pair.first] == a && &comparison.rows[pair.second] == b && pair.differing == 0;
+  });
+}
+
+/// Of an op's problems, that with the largest error.
 OpRows rows_of_op(const Comparison& comparison, size_t op) {
-  OpRows found{{}, varying_axes(comparison)};
-  std::erase(found.axes, CompareAxis::op);
+  const CompareRow* worst = nullptr;
   for (const CompareRow& row : comparison.rows) {
-    if (row.op == op && row.unavailable.empty()) found.rows.push_back(&row);
+    if (row.op == op && row.unavailable.empty() && (!worst || row.relative_error > worst->relative_error)) worst = &row;
+  }
+  OpRows found{{}, rival_axes(comparison)};
+  if (worst == nullptr) return found;
+  std::vector<CompareAxis> others = varying_axes(comparison);
+  std::erase_if(others, [&](const CompareAxis& x) { return x == "op" || std::ranges::count(found.axes, x) > 0; });
+  found.setting = row_label(*worst, others);
+  CompareRows drawn;
+  for (const CompareRow& row : comparison.rows) {
+    if (row.problem != worst->problem || !row.unavailable.empty()) continue;
+    found.rows.push_back(&row);
+    const std::string label = found.axes.empty() ? "simulated" : row_label(row, found.axes);
+    const auto twin = std::ranges::find_if(drawn, [&](auto* other) { return same_results(comparison, other, &row); });
+    if (twin != drawn.end()) {
+      found.runs[twin - drawn.begin()].name += " = " + label;
+    } else if (drawn.size() < most_lines) {
+      found.runs.push_back({label, row.explanation, row.profile, found.rows.size() - 1});
+      drawn.push_back(&row);
+    }
+  }
+  if (found.rows.size() > most_lines) {
+    for (size_t i = 0; i < found.runs.size(); ++i) found.runs[i].color = i;
   }
   return found;
 }
@@ -46,74 +79,53 @@ size_t index_of(std::vector<std::string>& names, const std::string& name) {
   return index;
 }
 
-/// One chart for each chip, on the same scales. A run has the same colour on every chip.
-Html chart_per_chip(const OpRows& op, const std::function<Chart(const std::vector<Run>&)>& make) {
-  std::vector<CompareAxis> axes = op.axes;
-  std::erase(axes, CompareAxis::chip);
-  std::vector<std::string> labels;
-  std::map<Arch, std::vector<Run>> runs;
-  for (const CompareRow* row : op.rows) {
-    const std::string label = axes.empty() ? "simulated" : row_label(*row, axes);
-    const size_t color = index_of(labels, label);
-    if (color < most_lines) runs[row->asked.settings.arch].push_back({label, row->explanation, row->profile, color});
-  }
-  std::vector<Chart> charts;
-  std::vector<double> heights;
-  for (const auto& [arch, of_chip] : runs) {
-    Chart& chart = charts.emplace_back(make(of_chip));
-    chart.title = name(arch);
-    chart.width = std::array{Width::full, Width::half, Width::third}.at(runs.size() - 1);
-    for (const Series& series : chart.series) {
-      for (const Point& point : series.points) heights.push_back(point.y);
-    }
-  }
-  std::vector<Html> drawn;
-  for (Chart& chart : charts) {
-    chart.y.cover = heights;
-    drawn.push_back(draw(chart));
-  }
-  return columns(drawn) + (labels.size() > most_lines ? note("Only the first eight settings are drawn.") : Html());
-}
-
 Html histogram(const OpRows& op) {
   std::vector<std::pair<std::string, UlpHistogram>> histograms;
-  for (const CompareRow* row : op.rows) {
-    if (histograms.size() < most_lines) histograms.emplace_back(row_label(*row, op.axes), row->profile.histogram);
-  }
+  histograms.reserve(op.runs.size());
+  for (const Run& run : op.runs) histograms.emplace_back(run.name, run.profile.histogram);
   Chart chart = histogram_chart(histograms);
-  if (op.rows.size() > most_lines) chart.title += ", first eight runs";
+  for (size_t i = 0; i < op.runs.size(); ++i) chart.series[i].color = op.runs[i].color;
   return draw(chart);
 }
 
-/// PCC is drawn unless it is undefined for a run, or a run fails for a reason that it does not show.
-Measure common_measure(const Rows& rows) {
-  const auto shown_by_pcc = [](const CompareRow* row) {
-    const Verdict& verdict = row->explanation.result.verdict;
-    return row->explanation.measure == Measure::pcc ||
-           (verdict.passed && verdict.metrics && !verdict.metrics->pcc_degenerate);
-  };
-  return std::ranges::all_of(rows, shown_by_pcc) ? Measure::pcc : Measure::relative_error;
+/// The share of each run's loss that each kind of cause has.
+Html cause_chart(const OpRows& op) {
+  constexpr double least_share = 0.05;
+  constexpr size_t most_kinds = 5;
+  Chart chart{"Where the accuracy is lost", Width::half, {}, {"% of the run's loss", false, {0, 100}}};
+  std::vector<std::string> kinds;
+  for (const Run& run : op.runs) {
+    std::map<CauseKind, double> shares;
+    for (const Cause& cause : run.explanation.causes) shares[cause.kind] += cause.share;
+    Series series{run.name, Series::Mark::bars, run.color};
+    for (const auto& [kind, share] : shares) {
+      const std::string text(name(kind));
+      if (share < least_share || (kinds.size() == most_kinds && std::ranges::count(kinds, text) == 0)) continue;
+      series.points.push_back(
+          {static_cast<double>(index_of(kinds, text)), 100 * std::min(share, 1.0), share_text(share)});
+    }
+    chart.series.push_back(series);
+  }
+  chart.x.ticks = category_ticks(kinds);
+  return draw(chart);
 }
 
 /// Where runs outnumber the colours, those of a chip share one.
 Html accuracy_against_cycles(const OpRows& op) {
   constexpr double least_drawn = 1e-12;
-  const bool by_pcc = common_measure(op.rows) == Measure::pcc;
   Chart chart{"Accuracy against cycles: lower left is better",
               Width::half,
               {"cycles per tile", false, {0}},
-              {by_pcc ? "1 - PCC" : "mean relative error", true}};
+              {"relative error", true}};
   std::vector<std::string> legends;
   for (const CompareRow* row : op.rows) {
     const Result& result = row->explanation.result;
-    const std::optional<Metrics>& metrics = result.verdict.metrics;
-    if (!metrics) continue;
+    if (!is_checked(*row)) continue;
     const std::string label = row_label(*row, op.axes);
-    const size_t color = index_of(legends, op.rows.size() <= most_lines ? label : axis_value(*row, CompareAxis::chip));
+    const size_t color = index_of(legends, op.rows.size() <= most_lines ? label : axis_value(*row, "chip"));
     if (color == chart.series.size()) chart.series.push_back({legends[color], Series::Mark::dots, color});
-    const double loss = by_pcc ? 1 - metrics->pcc : metrics->mean_relative_error;
-    chart.series[color].points.push_back({result.cost.cycles_per_tile, std::max(loss, least_drawn),
-                                          fmt::format("{}: PCC {}", label, pcc_text(metrics->pcc))});
+    chart.series[color].points.push_back(
+        {result.cost.cycles_per_tile, std::max(row->relative_error, least_drawn), label});
   }
   return draw(chart);
 }
@@ -126,7 +138,7 @@ bool is_noteworthy(const SweepPoint& point, DType dtype) {
 }
 
 Html special_table(const OpRows& op) {
-  Rows shown;
+  CompareRows shown;
   std::ranges::copy_if(op.rows, std::back_inserter(shown),
                        [](const CompareRow* row) { return !row->specials.empty(); });
   // Integers have special values of their own, which do not line up with those of floats.
@@ -152,28 +164,89 @@ Html special_table(const OpRows& op) {
     }
     if (!all_agree || first.resolved.inputs.size() == 1) rows.push_back(cells);
   }
-  return folded_if_long(table(rows, std::string(rows[0].size(), 'r')), rows.size() - 1);
+  if (rows.size() < 2) return {};
+  return note("A result in red is not within 1% of the golden, or has the wrong sign of zero.") +
+         table(rows, std::string(rows[0].size(), 'r'));
 }
 
-Html op_sections(const OpRows& op, const std::string& prefix) {
-  if (op.rows.empty()) return {};
-  const Measure measure = common_measure(op.rows);
-  const auto ladder = [&](const std::vector<Run>& runs) { return ladder_chart(runs, measure); };
-
-  Html tables;
-  for (size_t i = 0; i < std::min(op.rows.size(), most_lines); ++i) {
-    const Html table = ladder_table(op.rows[i]->explanation);
-    if (!table.empty()) tables += element("h3", row_label(*op.rows[i], op.axes)) + table;
+Html randomness_table(const OpRows& op) {
+  const auto& tests = op.rows[0]->randomness;
+  std::vector<Row> rows{{"Test of randomness"}};
+  for (const RngTest& test : tests) rows.push_back({test.name});
+  for (const CompareRow* row : op.rows) {
+    if (row->randomness.size() != tests.size()) continue;
+    rows[0].emplace_back(op.axes.empty() ? "Result" : row_label(*row, op.axes));
+    for (size_t i = 0; i < tests.size(); ++i) {
+      const RngTest& test = row->randomness[i];
+      rows[i + 1].emplace_back(test.skipped  ? Html("not tested")
+                               : test.passed ? verdict(true)
+                                             : verdict(false) + " " + test.message);
+    }
   }
-  const Html steps = chart_per_chip(op, ladder) + folded("Every step", tables);
-  return section(prefix + "Result against input", "", chart_per_chip(op, result_chart)) +
-         section(prefix + "Error against input", "The largest error in each interval of the input.",
-                 chart_per_chip(op, error_chart)) +
-         section(prefix + (measure == Measure::pcc ? "PCC lost, step by step" : "Error gained, step by step"),
-                 "From the golden to the device, each step is one more departure from exact arithmetic.", steps) +
-         section(prefix + "Errors and cost", "", columns({histogram(op), accuracy_against_cycles(op)})) +
-         section(prefix + "Special values",
-                 "A result in red is not within 1% of the golden, or has the wrong sign of zero.", special_table(op));
+  return table(rows, "l" + std::string(rows[0].size() - 1, 'w'));
+}
+
+Html op_section(const OpRows& op) {
+  if (op.rows.empty()) return {};
+  Html steps;
+  for (const Run& run : op.runs) {
+    const Html table = ladder_table(run.explanation);
+    if (!table.empty()) steps += element("h3", run.name) + table;
+  }
+  std::vector<Html> charts{draw(result_chart(op.runs)), draw(error_chart(op.runs)), cause_chart(op), histogram(op)};
+  if (op.rows.size() > 1) charts.push_back(accuracy_against_cycles(op));
+  std::erase_if(charts, [](const Html& chart) { return chart.empty(); });
+  Html content;
+  for (size_t i = 0; i < charts.size(); i += 2) {
+    content += columns({charts[i], i + 1 < charts.size() ? charts[i + 1] : Html(" ")});
+  }
+  std::string lead = case_text(op.rows[0]->explanation.result.resolved) + ".";
+  if (!op.setting.empty()) lead += " Of the op's settings, this has the largest error.";
+  if (op.runs.size() == most_lines) lead += " At most eight different results are drawn.";
+  return section(op.rows[0]->label + (op.setting.empty() ? "" : ", " + op.setting), lead,
+                 content + randomness_table(op) + folded("Every step from the golden to the device", steps) +
+                     folded("Special values", special_table(op)));
+}
+
+/// Bars for each op, side by side for its contenders.
+Html overview_chart(const Conclusion& conclusion, Chart chart, const std::function<Point(const Contender&)>& measure) {
+  std::vector<std::string> ops;
+  std::vector<std::string> names;
+  for (const OpConclusion& op : conclusion.ops) {
+    for (const Contender& each : op.contenders) {
+      Point point = measure(each);
+      if (std::isnan(point.y)) continue;
+      const size_t color = index_of(names, each.name);
+      if (color == chart.series.size()) chart.series.push_back({each.name, Series::Mark::bars, color});
+      point.x = static_cast<double>(index_of(ops, op.op));
+      chart.series[color].points.push_back(point);
+    }
+  }
+  chart.x.ticks = category_ticks(ops);
+  return names.size() > most_lines ? Html() : draw(chart);
+}
+
+Html conclusion_section(const Comparison& comparison) {
+  const Conclusion conclusion = conclude(comparison);
+  std::vector<Row> rows{{"Op", "Accuracy", "Speed", "Bear in mind"}};
+  for (const OpConclusion& op : conclusion.ops) {
+    if ((op.accuracy + op.speed + op.caveat).empty()) continue;
+    rows.push_back({element("b", op.op), op.accuracy, op.speed, op.caveat});
+  }
+  if (std::ranges::all_of(conclusion.ops, &std::string::empty, &OpConclusion::caveat)) {
+    for (Row& row : rows) row.pop_back();
+  }
+  Html content = conclusion.summary.empty() ? Html() : element("p", conclusion.summary, "lead");
+  for (const std::string& finding : compare_findings(comparison)) content += paragraph(finding);
+  content += table(rows, "lwww");
+  if (conclusion.ops.size() > 1) {
+    const auto error = [](const Contender& each) { return Point{0, each.error, short_number(each.error, 3)}; };
+    const auto time = [](const Contender& each) { return Point{0, each.seconds * 1e6, duration_text(each.seconds)}; };
+    content += columns(
+        {overview_chart(conclusion, {"Error: lower is better", Width::half, {}, {"relative error", true}}, error),
+         overview_chart(conclusion, {"Time: lower is better", Width::half, {}, {"microseconds", true}}, time)});
+  }
+  return section("Conclusion", "", content);
 }
 
 Html run_table(const Comparison& comparison) {
@@ -183,11 +256,13 @@ Html run_table(const Comparison& comparison) {
   for (size_t i = 0; i < comparison.rows.size(); ++i) {
     const CompareRow& row = comparison.rows[i];
     Cell& first_figure = rows.emplace_back(text.rows[i + 1].begin(), text.rows[i + 1].end())[axes];
-    const Verdict& found = row.explanation.result.verdict;
-    if (found.metrics) first_figure.content = verdict(found.passed);
+    if (is_checked(row)) first_figure.content = verdict(row.explanation.result.verdict.passed);
+    if (passes_with_outliers(row)) first_figure.content = element("span", "PASS*", "caution");
     if (!row.unavailable.empty()) first_figure.span = rows[0].size() - axes;
   }
-  return table(rows, text.alignment);
+  Html content = table(rows, text.alignment);
+  for (const std::string& footnote : row_footnotes(comparison)) content += note(footnote);
+  return content;
 }
 
 Html pair_section(const Comparison& comparison) {
@@ -203,24 +278,13 @@ Html pair_section(const Comparison& comparison) {
 }  // namespace
 
 std::string compare_html(const Comparison& comparison) {
-  const std::vector<std::string> findings = compare_findings(comparison);
-  Html summary;
-  for (size_t i = 1; i < findings.size(); ++i) summary += paragraph(findings[i]);
-  Html body = section(findings[0], "", summary + run_table(comparison));
-
+  Html body = conclusion_section(comparison) + section("Every run", "", run_table(comparison));
   const size_t ops = comparison.rows.back().op + 1;
-  Html subtitle;
-  for (size_t op = 0; op < std::min(ops, most_charted_ops); ++op) {
-    const OpRows rows = rows_of_op(comparison, op);
-    if (rows.rows.empty()) continue;
-    const std::string prefix = ops > 1 ? axis_value(*rows.rows[0], CompareAxis::op) + ": " : "";
-    subtitle += element("span", prefix + case_text(rows.rows[0]->explanation.result.resolved));
-    body += op_sections(rows, prefix);
-  }
+  for (size_t op = 0; op < std::min(ops, most_charted_ops); ++op) body += op_section(rows_of_op(comparison, op));
   if (ops > most_charted_ops) body += note(fmt::format("Only the first {} ops are charted.", most_charted_ops));
   const std::vector<std::string> notes = compare_notes(comparison);
   body += pair_section(comparison) + section("What ran", "", list({notes.begin(), notes.end()}));
-  return page(compare_headline(comparison), subtitle, body);
+  return page(compare_headline(comparison), "", body);
 }
 
 }  // namespace sfpusim

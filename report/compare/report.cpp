@@ -4,9 +4,11 @@
 #include <nlohmann/json.hpp>
 
 #include "base/names.hpp"
+#include "report/compare/conclusion.hpp"
 #include "report/compare/report.hpp"
 #include "report/compare/tables.hpp"
 #include "report/explain_report.hpp"
+#include "report/markup.hpp"
 #include "report/text.hpp"
 
 namespace sfpusim {
@@ -29,7 +31,10 @@ constexpr std::array csv_columns{"op",
                                  "cause",
                                  "cause_site",
                                  "cause_share",
-                                 "unavailable"};
+                                 "unavailable",
+                                 "relative_error",
+                                 "threshold",
+                                 "kernel"};
 
 /// The reason in a row that cannot run would widen its column, so it is added after the columns are laid out.
 std::string rows_text(TextTable table) {
@@ -50,53 +55,17 @@ std::string rows_text(TextTable table) {
   return text;
 }
 
-/// GitHub also makes links of "@name", "#1", "www." and "scheme://", and emoji of ":name:".
-std::string markdown_text(std::string_view text) {
-  constexpr std::string_view active = "\\`*_[]<>|&~$!@#";
-  std::string safe;
-  for (size_t i = 0; i < text.size(); ++i) {
-    const bool starts_link = (text[i] == ':' && i + 1 < text.size() && text[i + 1] != ' ') ||
-                             (text[i] == '.' && text.substr(0, i).ends_with("www"));
-    if (starts_link || active.find(text[i]) != std::string_view::npos) safe += '\\';
-    safe += static_cast<unsigned char>(text[i]) < ' ' ? ' ' : text[i];
-  }
-  return safe;
-}
-
-std::string markdown_table(const TextTable& table) {
-  if (table.rows.size() < 2) return {};
-  std::string text = "\n";
-  for (std::vector<std::string> cells : table.rows) {
-    // The reason for a row that cannot run goes in the last column, which is for prose.
-    cells.insert(cells.end() - 1, table.alignment.size() - cells.size(), "-");
-    const bool heading = text.size() == 1;
-    for (const std::string& cell : cells) text += "| " + markdown_text(cell) + ' ';
-    text += "|\n";
-    if (!heading) continue;
-    for (const char align : table.alignment) text += align == 'r' ? "|---:" : "|---";
-    text += "|\n";
-  }
-  return text;
-}
-
-/// A spreadsheet runs a cell that starts like a formula, even in quotes, unless an apostrophe comes first.
-std::string csv_text(std::string_view text) {
-  const size_t start = text.find_first_not_of(' ');
-  const bool formula = start != std::string_view::npos && std::string_view("=+-@\t\r\n").find(text[start]) != text.npos;
-  std::string cell = formula ? "'" : "";
-  for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
-  return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
-}
-
 Json row_json(const CompareRow& row) {
   const Result& result = row.explanation.result;
   const std::vector<Cause>& causes = row.explanation.causes;
   const bool ran = row.unavailable.empty();
   Json json = ran ? explain_json(row.explanation) : Json::object();
   json.erase("remedies");
-  for (const CompareAxis axis : compare_axes) {
-    json.emplace(axis == CompareAxis::chip ? "arch" : std::string(name(axis)), axis_value(row, axis));
+  for (const CompareAxis axis : {"op", "release", "dtype", "fidelity", "chip"}) {
+    json.emplace(axis == "chip" ? "arch" : axis, axis_value(row, axis));
   }
+  json["choices"] = Json::object();
+  for (const CompareRow::Choice& choice : row.choices) json["choices"][choice.list] = choice.value;
   json["unavailable"] = ran ? Json() : Json(row.unavailable);
   if (!causes.empty()) {
     json["cause"] = name(causes[0].kind);
@@ -105,6 +74,9 @@ Json row_json(const CompareRow& row) {
   }
   for (const char* key : csv_columns) json.emplace(key, nullptr);
   if (!ran) return json;
+  if (result.verdict.metrics) json["relative_error"] = json_number(row.relative_error);
+  json["threshold"] = result.verdict.checks.empty() ? Json() : Json(threshold_text(row));
+  json["kernel"] = kernel_version(row);
   json["histogram"] = histogram_json(row.profile.histogram);
   json["specials"] = points_json(row.specials, input_dtypes(result.resolved), result.output_dtype);
   return json;
@@ -117,14 +89,33 @@ std::string csv_row(const Json& row) {
     const Json& value = row.at(key);
     cells.push_back(value.is_string() ? csv_text(value.get<std::string>()) : value.is_null() ? "" : value.dump());
   }
+  for (const Json& value : row.at("choices")) {
+    const auto text = value.get<std::string>();
+    cells.push_back(Json::accept(text) && Json::parse(text).is_number() ? text : csv_text(text));
+  }
   return join(cells, ",") + '\n';
+}
+
+/// The summary, what decides the verdicts, then a paragraph for each op.
+std::vector<std::string> conclusion_paragraphs(const Comparison& comparison) {
+  const Conclusion conclusion = conclude(comparison);
+  std::vector<std::string> paragraphs = compare_findings(comparison);
+  if (conclusion.ops.size() > 1 && !conclusion.summary.empty()) paragraphs.push_back(conclusion.summary);
+  for (const OpConclusion& op : conclusion.ops) {
+    std::vector<std::string> sentences{op.accuracy, op.speed, op.caveat};
+    std::erase(sentences, "");
+    if (!sentences.empty()) paragraphs.push_back(op.op + ": " + join(sentences, " "));
+  }
+  return paragraphs;
 }
 
 }  // namespace
 
 std::string compare_text(const Comparison& comparison) {
-  std::string text = compare_headline(comparison) + "\n\n" + rows_text(row_table(comparison)) + '\n';
-  for (const std::string& finding : compare_findings(comparison)) text += hanging("", finding, 0);
+  std::string text = compare_headline(comparison) + "\n\n";
+  for (const std::string& paragraph : conclusion_paragraphs(comparison)) text += hanging("", paragraph, 0);
+  text += '\n' + rows_text(row_table(comparison));
+  for (const std::string& footnote : row_footnotes(comparison)) text += hanging("", footnote, 0);
   text += titled_table("Differences", pair_table(comparison)) + '\n';
   for (const std::string& note : compare_notes(comparison)) text += hanging("", note, 0);
   return text;
@@ -132,20 +123,24 @@ std::string compare_text(const Comparison& comparison) {
 
 std::string compare_markdown(const Comparison& comparison) {
   std::string text = "### " + markdown_text(compare_headline(comparison)) + '\n';
-  for (const std::string& finding : compare_findings(comparison)) text += '\n' + markdown_text(finding) + '\n';
-  text += markdown_table(row_table(comparison)) + markdown_table(pair_table(comparison)) + '\n';
+  for (const std::string& finding : conclusion_paragraphs(comparison)) text += '\n' + markdown_text(finding) + '\n';
+  text += markdown_table(row_table(comparison));
+  for (const std::string& footnote : row_footnotes(comparison)) text += '\n' + markdown_text(footnote) + '\n';
+  text += markdown_table(pair_table(comparison)) + '\n';
   for (const std::string& note : compare_notes(comparison)) text += "- " + markdown_text(note) + '\n';
   return text;
 }
 
 std::string compare_csv(const Comparison& comparison) {
-  std::string text = join(std::vector<std::string>(csv_columns.begin(), csv_columns.end()), ",") + '\n';
+  std::vector<std::string> columns(csv_columns.begin(), csv_columns.end());
+  for (const CompareRow::Choice& choice : comparison.rows[0].choices) columns.push_back(csv_text(choice.list));
+  std::string text = join(columns, ",") + '\n';
   for (const CompareRow& row : comparison.rows) text += csv_row(row_json(row));
   return text;
 }
 
 Json compare_json(const Comparison& comparison) {
-  Json json{{"rows", Json::array()}, {"pairs", Json::array()}};
+  Json json{{"conclusion", conclusion_paragraphs(comparison)}, {"rows", Json::array()}, {"pairs", Json::array()}};
   for (const CompareRow& row : comparison.rows) json["rows"].push_back(row_json(row));
   for (const ComparePair& pair : comparison.pairs) {
     json["pairs"].push_back(

@@ -2,38 +2,27 @@
 #pragma once
 
 #include "report/accuracy.hpp"
-#include "verify/compare.hpp"
+#include "report/compare/axes.hpp"
 
 namespace sfpusim {
 
-/// The ways in which rows can differ.
-enum class CompareAxis : uint8_t { op, release, dtype, fidelity, chip };
-
-inline constexpr std::array compare_axes{CompareAxis::op, CompareAxis::release, CompareAxis::dtype,
-                                         CompareAxis::fidelity, CompareAxis::chip};
-
-std::string_view name(CompareAxis axis);
-
-/// As it was asked for: "newest" for no release, "default" for no fidelity.
-std::string axis_value(const CompareRow& row, CompareAxis axis);
-
-/// The values that rows have on this axis, in order.
-std::vector<std::string> axis_values(const Comparison& comparison, CompareAxis axis);
-
-/// The axes that have more than one value; the chip, if none has.
-std::vector<CompareAxis> varying_axes(const Comparison& comparison);
-
-/// "2023-12 wormhole"
-std::string row_label(const CompareRow& row, const std::vector<CompareAxis>& axes);
-
-/// "logit on 3 chips and 2 releases"
+/// "logit on 3 chips, 2 releases"
 std::string compare_headline(const Comparison& comparison);
 
-/// What decides the verdict, and why the first row to fail does.
+/// What decides the verdict, and why the first rows to fail do.
 std::vector<std::string> compare_findings(const Comparison& comparison);
+
+/// It meets its threshold, which does not look at single elements, and some of those are far out.
+bool passes_with_outliers(const CompareRow& row);
+
+/// "PCC 0.99"
+std::string threshold_text(const CompareRow& row);
 
 /// The varying axes, then the figures. A row that cannot run has one cell after its axes, which says why.
 TextTable row_table(const Comparison& comparison);
+
+/// What the marks in that table mean.
+std::vector<std::string> row_footnotes(const Comparison& comparison);
 
 /// Where there are many pairs, only those that differ on one axis.
 TextTable pair_table(const Comparison& comparison);

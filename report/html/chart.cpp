@@ -11,6 +11,8 @@ namespace sfpusim::html {
 namespace {
 
 constexpr size_t palette_size = 8;
+constexpr double glyph_width = 7;
+constexpr double line_height = 15;
 
 /// The plotting area within a chart's picture.
 struct Frame {
@@ -21,7 +23,7 @@ struct Frame {
         y(std::move(vertical)),
         right(width - 24),
         bottom(height - 40) {
-    for (const Tick& tick : y.ticks()) left = std::max(left, 28 + 7.0 * static_cast<double>(tick.label.size()));
+    for (const Tick& tick : y.ticks()) left = std::max(left, 28 + glyph_width * static_cast<double>(tick.label.size()));
   }
 
   [[nodiscard]] double across(double value) const { return left + x.position(value) * (right - left); }
@@ -42,6 +44,31 @@ std::string label(double x, double y, std::string_view anchor, const Html& text)
   return fmt::format(R"(<text x="{:.1f}" y="{:.1f}" text-anchor="{}">{}</text>)", x, y, anchor, text.markup());
 }
 
+/// The room that texts have taken, so that none is written over another.
+class Lettering {
+ public:
+  /// Nothing, if the text would touch an earlier one.
+  std::string write(double x, double y, std::string_view anchor, const std::string& text) {
+    const double width = glyph_width * static_cast<double>(text.size());
+    const double left = anchor == "start" ? x : anchor == "end" ? x - width : x - width / 2;
+    const auto touches = [&](const Taken& other) {
+      return left < other.right + 2 && other.left < left + width + 2 && std::abs(y - other.y) < line_height;
+    };
+    if (std::ranges::any_of(taken_, touches)) return {};
+    taken_.push_back({left, left + width, y});
+    return label(x, y, anchor, text);
+  }
+
+ private:
+  struct Taken {
+    double left;
+    double right;
+    double y;
+  };
+
+  std::vector<Taken> taken_;
+};
+
 std::string rule(std::string_view css_class, double x1, double y1, double x2, double y2) {
   return fmt::format(R"(<path class="{}" d="M{:.1f} {:.1f}L{:.1f} {:.1f}"/>)", css_class, x1, y1, x2, y2);
 }
@@ -60,9 +87,14 @@ std::string axes(const Frame& frame, const Axis& x, const Axis& y) {
     const double at = frame.up(tick.value);
     svg += rule("grid", frame.left, at, frame.right, at) + label(frame.left - 6, at + 4, "end", tick.label);
   }
+  Lettering lettering;
   for (const Tick& tick : frame.x.ticks()) {
     const double at = frame.across(tick.value);
-    svg += rule("grid", at, frame.bottom, at, frame.bottom + 5) + label(at, frame.bottom + 18, "middle", tick.label);
+    std::string text = lettering.write(at, frame.bottom + 18, "middle", tick.label);
+    // Without a title the axis has room for a second line of names.
+    if (text.empty() && x.label.empty())
+      text = lettering.write(at, frame.bottom + 18 + line_height, "middle", tick.label);
+    svg += rule("grid", at, frame.bottom, at, frame.bottom + 5) + text;
   }
   svg += label((frame.left + frame.right) / 2, frame.height - 4, "middle", x.label);
   return svg + fmt::format(R"svg(<g transform="rotate(-90)">{}</g>)svg",
@@ -83,7 +115,7 @@ std::string line(const Frame& frame, const Series& series) {
   return fmt::format(R"(<path class="line" d="{}"/>)", path);
 }
 
-std::string dots(const Frame& frame, const Series& series) {
+std::string dots(const Frame& frame, const Series& series, Lettering& lettering) {
   const int radius = series.points.size() > 100 ? 2 : 5;
   std::string svg;
   std::string labels;
@@ -93,8 +125,8 @@ std::string dots(const Frame& frame, const Series& series) {
                        frame.up(point.y), radius, tip(point.tip));
     if (point.label.empty()) continue;
     const bool left_half = frame.x.position(point.x) < 0.5;
-    labels += label(frame.across(point.x) + (left_half ? -4 : 4), std::max(frame.up(point.y) - 9, frame.top),
-                    left_half ? "start" : "end", point.label);
+    labels += lettering.write(frame.across(point.x) + (left_half ? -4 : 4), std::max(frame.up(point.y) - 9, frame.top),
+                              left_half ? "start" : "end", point.label);
   }
   return svg + labels;
 }
@@ -132,6 +164,8 @@ Frame fit(const Chart& chart) {
     for (const Point& point : series.points) {
       xs.insert(xs.end(), {point.x - margin, point.x + margin});
       ys.push_back(point.y);
+      // On a logarithmic axis a bar has no zero to stand on, and the shortest must still be seen.
+      if (is_bars(series) && chart.y.logarithmic) ys.push_back(point.y / 2);
     }
   }
   for (const Limit& limit : chart.limits) ys.push_back(limit.y);
@@ -155,11 +189,12 @@ Html draw(const Chart& chart) {
   size_t place = 0;
   bool any_shown = false;
   Html legend;
+  Lettering lettering;
   std::string svg = axes(frame, chart.x, chart.y);
   for (const Series& series : chart.series) {
     any_shown = any_shown || std::ranges::any_of(series.points, [&](const Point& p) { return frame.shows(p); });
     const std::string marks = is_bars(series)                     ? bars(frame, series, place++, bar_series)
-                              : series.mark == Series::Mark::dots ? dots(frame, series)
+                              : series.mark == Series::Mark::dots ? dots(frame, series, lettering)
                                                                   : line(frame, series);
     svg += element("g", Html::raw(marks), series_class(series)).markup();
     if (series.name.empty()) continue;
@@ -169,14 +204,14 @@ Html draw(const Chart& chart) {
     if (!frame.y.shows(limit.y)) continue;
     const double at = frame.up(limit.y);
     svg += rule("limit", frame.left, at, frame.right, at) +
-           label(frame.right, at > frame.bottom - 14 ? at - 4 : at + 13, "end", limit.label);
+           lettering.write(frame.right, at > frame.bottom - 14 ? at - 4 : at + 13, "end", limit.label);
   }
   return any_shown ? figure(frame, chart.title, legend, svg) : Html();
 }
 
 std::vector<Tick> category_ticks(const std::vector<std::string>& names, size_t most) {
   std::vector<Tick> ticks;
-  const size_t stride = (names.size() + most - 1) / most;
+  const size_t stride = std::max<size_t>((names.size() + most - 1) / most, 1);
   for (size_t i = 0; i < names.size(); i += stride) ticks.push_back({static_cast<double>(i), names[i]});
   return ticks;
 }

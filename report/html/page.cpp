@@ -12,10 +12,10 @@ namespace {
 constexpr std::string_view style = R"(
 :root{color-scheme:light dark;--page:#f6f7f9;--card:#fff;--ink:#1b2028;--dim:#596273;--rule:#e1e5eb;--good:#116b38;
 --good-back:#dcf4e4;--bad:#b0201a;--bad-back:#fde4e1;--c0:#2467d1;--c1:#dd6410;--c2:#0b9170;--c3:#a344c4;--c4:#a98500;
---c5:#d23c77;--c6:#1193b8;--c7:#77624d}
+--c5:#d23c77;--c6:#1193b8;--c7:#77624d;--wary:#7a5200;--wary-back:#fcefc7}
 @media (prefers-color-scheme:dark){:root{--page:#101318;--card:#191d25;--ink:#e6e9ef;--dim:#9ba5b5;--rule:#2d333f;
 --good:#72dd9b;--good-back:#143523;--bad:#ff9b92;--bad-back:#451c1a;--c0:#68a4ff;--c1:#ffa04f;--c2:#40cfa4;
---c3:#d590ef;--c4:#e3c648;--c5:#fb82b1;--c6:#56cdee;--c7:#bfa98f}}
+--c3:#d590ef;--c4:#e3c648;--c5:#fb82b1;--c6:#56cdee;--c7:#bfa98f;--wary:#f0cb6a;--wary-back:#40330f}}
 *{box-sizing:border-box}
 body{margin:0 auto;max-width:1240px;padding:28px 20px;background:var(--page);color:var(--ink);
 font:15px/1.5 system-ui,-apple-system,"Segoe UI",Roboto,sans-serif;overflow-wrap:anywhere}
@@ -30,8 +30,9 @@ th,td{padding:5px 8px;border-top:1px solid var(--rule);text-align:left;vertical-
 th{border-top:0;color:var(--dim);font-size:13px;font-weight:600;vertical-align:bottom;white-space:normal;
 overflow-wrap:normal}
 .r{text-align:right}.r+td:not(.r),.r+th:not(.r){padding-left:24px}.w{min-width:14em;white-space:normal}
-.pass,.fail{padding:1px 9px;border-radius:1em;font-size:.88em;font-weight:600;white-space:nowrap}
+.pass,.fail,.caution{padding:1px 9px;border-radius:1em;font-size:.88em;font-weight:600;white-space:nowrap}
 .pass{color:var(--good);background:var(--good-back)}.fail{color:var(--bad);background:var(--bad-back)}
+.caution{color:var(--wary);background:var(--wary-back)}.lead{font-size:17px;font-weight:600}
 .alert{color:var(--bad);font-weight:600}
 .meter{display:inline-block;width:90px;height:8px;border-radius:4px;background:var(--rule);overflow:hidden}
 .meter i{display:block;height:100%;background:var(--c0)}

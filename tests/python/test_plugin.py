@@ -88,3 +88,29 @@ def test_the_trace_fixture_records_then_holds_then_updates(run_pytest, tmp_path)
     assert "1 failed" in run_pytest()
     assert "1 passed" in run_pytest("--sfpusim-update")
     assert "1 passed" in run_pytest()
+
+
+TT_LIB_TEST = """
+import numpy as np
+import tt_lib as ttl
+from tests.ttnn.utils_for_testing import assert_with_pcc
+
+def test_logit(device):
+    x = np.linspace(0, 0.99, 2048, dtype=np.float32).reshape(1, 2, 32, 32)
+    dram = ttl.tensor.MemoryConfig(ttl.tensor.TensorMemoryLayout.INTERLEAVED, ttl.tensor.BufferType.DRAM)
+    t = ttl.tensor.Tensor(x.reshape(-1).tolist(), x.shape, ttl.tensor.DataType.BFLOAT16, ttl.tensor.Layout.ROW_MAJOR)
+    t = ttl.tensor.logit(t.to(ttl.tensor.Layout.TILE).to(device, dram), 0.140625, output_mem_config=dram).cpu()
+    assert (t.layout(), t.shape()) == (ttl.tensor.Layout.TILE, [1, 2, 32, 32])
+    y = t.to(ttl.tensor.Layout.ROW_MAJOR).to_torch()
+    ttl.device.DeallocateBuffers(device)
+    clamped = np.clip(x, 0.140625, 1 - 0.140625)
+    assert_with_pcc(np.log(clamped / (1 - clamped)), y, 0.99)
+"""
+
+
+def test_a_test_of_2023_fails_before_the_fix_of_logit_and_passes_after(run_pytest, tmp_path):
+    (tmp_path / "test_it.py").write_text(TT_LIB_TEST)
+    output = run_pytest("--sfpusim-release", "2023-12")
+    assert "1 failed" in output
+    assert "formula" in output
+    assert "1 passed" in run_pytest("--sfpusim-release", "2024-03")

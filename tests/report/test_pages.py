@@ -7,6 +7,7 @@ import pytest
 LOGIT = ["logit", "--param", "eps=0.140625"]
 PAGES = {
     "compare": ["compare", *LOGIT, "--release", "2023-12,2024-03", "--shape", "64,64"],
+    "ops": ["compare", "log", "prod", "rand", "--shape", "64,64"],
     "explain": ["explain", *LOGIT, "--release", "2023-12", "--shape", "64,64"],
     "sweep": ["sweep", "log", "--release", "2023-12"],
 }
@@ -16,6 +17,13 @@ LABELS_OUTSIDE_THEIR_CHART = """() => [...document.querySelectorAll('svg text, s
   return inner.width > 0 && (inner.left < outer.left - 2 || inner.right > outer.right + 2 ||
                              inner.top < outer.top - 2 || inner.bottom > outer.bottom + 2);
 }).map(part => part.outerHTML)"""
+
+LABELS_THAT_OVERLAP = """() => [...document.querySelectorAll('svg')].flatMap(svg => {
+  const texts = [...svg.querySelectorAll('text')].map(text => [text.textContent, text.getBoundingClientRect()]);
+  return texts.flatMap(([name, a], i) => texts.slice(0, i).filter(([, b]) =>
+    a.left < b.right && b.left < a.right && a.top + 2 < b.bottom && b.top + 2 < a.bottom
+  ).map(([other]) => [name, other]));
+})"""
 
 COLOURS = """() => [...document.querySelectorAll('td, h2, .note, svg text')].map(part => {
   const style = getComputedStyle(part);
@@ -63,6 +71,7 @@ def test_a_page_is_readable_in_light_and_dark_and_on_a_phone(show, name):
     page = show(*PAGES[name])
     assert page.locator("svg").count() >= 2
     assert page.evaluate(LABELS_OUTSIDE_THEIR_CHART) == []
+    assert page.evaluate(LABELS_THAT_OVERLAP) == []
     for scheme in ("light", "dark"):
         page.emulate_media(color_scheme=scheme)
         for pair in set(map(tuple, page.evaluate(COLOURS))):
@@ -78,16 +87,18 @@ def test_the_logit_story_is_on_the_first_screen(show):
     first = page.locator("section").first
     assert "2023-12 fails, and 2024-03 passes" in first.inner_text()
     assert "formula" in first.inner_text()
-    assert (first.locator(".fail").count(), first.locator(".pass").count()) == (3, 3)
-    charts = page.locator("section", has_text="Result against input")
-    assert charts.locator("figcaption").all_inner_texts() == ["grayskull", "wormhole", "blackhole"]
-    box = charts.bounding_box()
+    assert "Blackhole is the fastest" in first.inner_text()
+    runs = page.locator("section").nth(1)
+    assert (runs.locator(".fail").count(), runs.locator(".pass, .caution").count()) == (3, 3)
+    box = runs.bounding_box()
     assert box["y"] + box["height"] <= 900
-    for title in ("Error against input", "PCC lost", "ULP histogram", "Accuracy against cycles", "Special values"):
+    legend = page.locator("figure", has_text="Result against input").locator(".legend").inner_text()
+    assert all(chip in legend for chip in ("grayskull", "wormhole", "blackhole"))
+    for title in ("Largest error", "Where the accuracy", "ULP histogram", "Accuracy against cycles", "Special values"):
         assert page.get_by_text(title).first.is_visible()
 
 
-@pytest.mark.parametrize("command", PAGES)
+@pytest.mark.parametrize("command", ["compare", "explain", "sweep"])
 def test_users_text_stays_text(show, sfpusim, command):
     name = "<img src=x>&amp;\"'<script>é.op"
     (sfpusim.folder / name).write_text('op f(x)\n  note "<iframe>"\n  return log(x)\nreturn f(x)\n')

@@ -127,6 +127,11 @@ def test_users_text_stays_text(sfpusim):
         (["log", "lgo"], "lgo"),
         (["log", "--arch", "wh,quasar"], "quasar"),
         (["log", "--input", "absent.npy"], "absent.npy"),
+        (["logit", "--param", "eps=0.1,abc"], "abc"),
+        (["log", "--seed", "1,-2"], "-2"),
+        (["log", "--dst-bits", "24"], "24"),
+        (["log", "--shapes", "32x32:"], "missing"),
+        (["log", "--shapes", "32x32", "--shape", "64"], "not both"),
         (["log", "--json", "--csv", "-"], "only one"),
         (["log", "--csv", "rows.csv", "--html", "absent/page.html"], "absent"),
     ],
@@ -143,4 +148,49 @@ def test_all_stands_for_every_chip_and_fidelity(sfpusim):
 
 def test_a_pcc_that_is_not_defined_is_left_out_of_the_table(sfpusim):
     text = sfpusim("compare", "prod", "--arch", "wh", "--shape", "32,32").stdout
-    assert next(line for line in text.splitlines() if "PASS" in line).split()[:3] == ["wormhole", "PASS", "-"]
+    assert next(line for line in text.splitlines() if "PASS" in line).replace("*", "").split()[:3] == [
+        "wormhole",
+        "PASS",
+        "-",
+    ]
+
+
+def test_a_sweep_of_shapes_parameters_and_seeds_is_one_csv_whose_rows_are_runs(sfpusim):
+    case = ["logit", "--release", "2023-12"]
+    lists = ["--shapes", "32x32,2x32x64", "--param", "eps=1/8,0.75", "--seed", "1,2", "--arch", "gs,wh"]
+    table = list(csv.DictReader(io.StringIO(sfpusim("compare", *case, *lists, "--csv", "-").stdout)))
+    keys = [(line["input_shape"], line["eps"], line["seed"], line["arch"]) for line in table]
+    assert keys == list(itertools.product(["32x32", "2x32x64"], ["0.125", "0.75"], "12", CHIPS[:2]))
+    for (shape, eps, seed, arch), line in list(zip(keys, table, strict=True))[::3]:
+        run = sfpusim.json("run", *case, "--shape", shape, "--param", f"eps={eps}", "--seed", seed, "--arch", arch)
+        assert float(line["pcc"]) == run["pcc"]
+
+
+def test_a_repeated_shape_is_a_list_unless_it_can_be_one_for_each_operand(sfpusim):
+    shapes = ["--shape", "32,32", "--shape", "1,32", "--arch", "wh"]
+    found = sfpusim.json("compare", "exp", *shapes)
+    assert ([row["shape"] for row in found["rows"]], found["pairs"]) == ([[32, 32], [1, 32]], [])
+    assert len(sfpusim.json("compare", "add", *shapes)["rows"]) == 1
+
+
+def test_the_conclusion_gives_the_ratios_of_the_rows(sfpusim):
+    found = sfpusim.json("compare", "mul", "--arch", "wh", "--fidelity", "lofi,hifi4", "--shape", "32,32")
+    lofi, hifi4 = found["rows"]
+    ratio = lofi["relative_error"] / hifi4["relative_error"]
+    assert "hifi4 is the most accurate" in found["conclusion"][-1]
+    assert f"lofi has {ratio:.2g}x the error. The largest difference is fidelity" in found["conclusion"][-1]
+
+
+def test_rows_show_their_kernel_and_threshold_and_older_kernels_are_marked(sfpusim):
+    text = sfpusim("compare", "log", "--arch", "gs,wh", "--shape", "32,32", "--pcc", "0.999").stdout
+    grayskull, wormhole = (line for line in text.splitlines() if "PCC 0.999" in line)
+    assert ("(older)" in grayskull, "(older)" in wormhole) == (True, False)
+    assert "The kernels differ too" in " ".join(text.split())
+
+
+def test_a_pass_beside_a_wild_element_says_so(sfpusim):
+    case = ["compare", "log", "--arch", "wh", "--release", "2023-12", "--input", "linspace:1:100", "--shape", "1024"]
+    text = " ".join(sfpusim(*case).stdout.split())
+    assert "PASS*" in text
+    assert "for an exact 0, near zero" in text
+    assert "PASS*" not in sfpusim("compare", "neg", "--shape", "32,32").stdout

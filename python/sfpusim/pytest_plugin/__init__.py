@@ -51,7 +51,7 @@ def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     SetDefaultDevice(device)
     early_config.add_cleanup(modules.install())
     early_config.pluginmanager.register(SimulatedCard(device), "sfpusim-card")
-    if (early_config.rootpath / "tests/ttnn/conftest.py").exists():
+    if any((early_config.rootpath / path).exists() for path in ("tests/ttnn/conftest.py", "tests/tt_eager")):
         # tt-metal's own conftest files open cards and databases, and its tests expect its root on the path.
         options.noconftest = True
         sys.path.insert(0, str(early_config.rootpath))

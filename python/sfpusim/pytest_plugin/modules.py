@@ -11,7 +11,7 @@ from typing import Any
 
 from sfpusim import ttnn
 from sfpusim.errors import UnsupportedError
-from sfpusim.pytest_plugin import helpers
+from sfpusim.pytest_plugin import helpers, tt_lib
 
 _CARD_PACKAGES = ("ttnn", "tt_lib")
 _REPEATING = ("device", "types", "experimental")  # Submodules whose names sfpusim.ttnn has at its top.
@@ -48,9 +48,11 @@ class Missing:
 def _card_attribute(module: str, name: str) -> Any:
     if name.startswith("__"):
         raise AttributeError(name)
-    if name in _REPEATING:
+    if name in _REPEATING or (module, name) == ("tt_lib", "tensor"):
         return importlib.import_module(f"{module}.{name}")
-    repeats = module == "ttnn" or module.rpartition(".")[2] in _REPEATING
+    if module.startswith("tt_lib.") and name in tt_lib.NAMES:
+        return tt_lib.NAMES[name]
+    repeats = module in ("ttnn", "tt_lib.tensor") or module.rpartition(".")[2] in _REPEATING
     found = getattr(ttnn, name, None) if repeats else None
     return Missing(f"{module}.{name}") if found is None or isinstance(found, ModuleType) else found
 

@@ -13,7 +13,7 @@ from sfpusim.ttnn.tensor import Tensor, apply
 from sfpusim.ttnn.types import DataType, MemoryConfig
 
 _OPERAND_KEYWORDS = ("input_tensor", "input", "input_tensor_a", "input_tensor_b")
-_PLACEMENT_KEYWORDS = ("queue_id", "sub_core_grids", "use_legacy", "vector_mode")
+_PLACEMENT_KEYWORDS = ("queue_id", "sub_core_grids", "use_legacy", "vector_mode", "output_mem_config")
 _FUSED_KEYWORDS = ("activations", "input_tensor_a_activations", "input_tensor_b_activations")
 
 Arguments = tuple[list[Any], dict[str, Any]]

@@ -7,7 +7,14 @@ from dataclasses import dataclass
 from typing import Any, NamedTuple
 
 
-class DataType(enum.Enum):
+class _AlsoAMethod:
+    """Until 2024 a tensor's `dtype`, `layout` and `shape` were methods."""
+
+    def __call__(self) -> Any:
+        return self
+
+
+class DataType(_AlsoAMethod, enum.Enum):
     """The 8-bit types exist so that tests which list them can be collected. Using one is an UnsupportedError."""
 
     BFLOAT16 = enum.auto()
@@ -22,7 +29,7 @@ class DataType(enum.Enum):
     FP8_E4M3 = enum.auto()
 
 
-class Layout(enum.Enum):
+class Layout(_AlsoAMethod, enum.Enum):
     ROW_MAJOR = enum.auto()
     TILE = enum.auto()
 
@@ -76,7 +83,7 @@ class ComputeKernelConfig:
     dst_full_sync_en: bool = False
 
 
-class Shape(tuple[int, ...]):
+class Shape(_AlsoAMethod, tuple[int, ...]):
     @property
     def rank(self) -> int:
         return len(self)
