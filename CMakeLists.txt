@@ -46,8 +46,10 @@ target_link_libraries(sfpusim_card PRIVATE sfpusim_sim nlohmann_json::nlohmann_j
 target_link_options(sfpusim_card PRIVATE LINKER:--as-needed LINKER:-z,nodelete LINKER:--no-undefined
                     LINKER:--version-script=${PROJECT_SOURCE_DIR}/api/ttsim.map)
 
+include(cmake/program.cmake)
+
 # All but the tests and the benchmark.
-add_custom_target(products DEPENDS sfpusim sfpusim_card sfpusim_library sfpusim_tosa)
+add_custom_target(products DEPENDS sfpusim sfpusim_card sfpusim_library sfpusim_program sfpusim_tosa)
 
 if(SFPUSIM_PYTHON)
   add_subdirectory(python)

@@ -1,20 +1,23 @@
 #include "cli/app.hpp"
 
 #include <CLI/CLI.hpp>
+#include <algorithm>
 #include <cstdio>
 
 #include "base/names.hpp"
 #include "base/simd.hpp"
 #include "base/version.hpp"
 #include "cli/command.hpp"
+#include "cli/program.hpp"
 
 namespace sfpusim::cli {
 namespace {
 
 std::vector<Command> all_commands() {
   std::vector<Command> commands;
-  commands.push_back(run_command());
-  commands.push_back(explain_command());
+  commands.push_back(with_programs(run_command()));
+  commands.push_back(with_programs(explain_command(), {"--no-remedies", "--html"}));
+  commands.push_back(card_command());
   commands.push_back(inspect_command());
   commands.push_back(rng_command());
   commands.push_back(compare_command());
@@ -97,7 +100,17 @@ void refuse_extras(const std::vector<std::string>& extras, const Command& comman
   fail(ErrorKind::usage, "'{}' has no option {}{}", command.name, name, suggestion(name, known));
 }
 
-int dispatch(const std::vector<std::string>& words) {
+/// Takes "--" and the words after it out of `words`, if they are another program's.
+std::vector<std::string> take_passed_on(std::vector<std::string>& words) {
+  const auto dashes = std::ranges::find(words, "--");
+  if (dashes == words.end() || !passes_words_on({words.begin(), dashes})) return {};
+  std::vector<std::string> rest(dashes + 1, words.end());
+  words.erase(dashes, words.end());
+  return rest;
+}
+
+int dispatch(std::vector<std::string> words) {
+  const std::vector<std::string> passed_on = take_passed_on(words);
   const std::vector<Command> commands = all_commands();
   CLI::App root("Simulates the vector unit of Tenstorrent's Tensix cores, and explains its results.", "sfpusim");
   root.set_version_flag("--version", fmt::format("sfpusim {}", version()));
@@ -132,7 +145,7 @@ int dispatch(const std::vector<std::string>& words) {
     if (!apps[i]->parsed()) continue;
     refuse_extras(apps[i]->remaining(), commands[i]);
     simd_target();
-    return commands[i].run(collect(*apps[i], commands[i]));
+    return commands[i].run(collect(*apps[i], commands[i]).with("--", passed_on));
   }
   fail(ErrorKind::usage, "no command was given; see sfpusim --help");
 }

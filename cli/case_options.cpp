@@ -41,6 +41,8 @@ void read_inputs(const Arguments& arguments, Case& c) {
   if (!c.dtype && !c.inputs.empty()) c.dtype = c.inputs[0].dtype;
 }
 
+}  // namespace
+
 Checks read_checks(const Arguments& arguments) {
   const Checks checks{arguments.number("--pcc"), arguments.number("--max-ulp"), arguments.has("--tosa")};
   if (const double pcc = checks.pcc.value_or(0); !(pcc >= -1 && pcc <= 1)) {
@@ -51,8 +53,6 @@ Checks read_checks(const Arguments& arguments) {
   }
   return checks;
 }
-
-}  // namespace
 
 std::vector<Option> case_options(const std::vector<Option>& extra) {
   using enum Option::Takes;

@@ -54,6 +54,7 @@ struct Command {
 /// cli/app.cpp lists these.
 Command run_command();
 Command explain_command();
+Command card_command();
 Command inspect_command();
 Command rng_command();
 Command list_command();
@@ -74,6 +75,7 @@ double parse_number(const std::string& text, const std::string& what);
 /// OP and the options that make a Case, then `extra`. One of `extra` replaces the option of its name.
 std::vector<Option> case_options(const std::vector<Option>& extra = {});
 Case case_from(const Arguments& arguments);
+Checks read_checks(const Arguments& arguments);
 
 /// --threads, and a progress bar if standard error is a terminal.
 Threads host_from(const Arguments& arguments);

@@ -54,14 +54,24 @@ std::string doctor_text(const Checkup& checkup) {
   return text + line("SFPI source", "cannot be run, though everything else can") + line("", checkup.problem);
 }
 
-Json doctor_json(const Checkup& checkup) {
+std::string ttnn_text(const Json& ttnn) {
+  if (!ttnn.at("ready")) {
+    return line("ttnn programs", "cannot be run") + hanging("", ttnn.at("problem").get<std::string>(), indent);
+  }
+  const std::string version = ttnn.at("version").is_string() ? " " + ttnn.at("version").get<std::string>() : "";
+  return line("ttnn programs", fmt::format("ready: ttnn{} compiled an op and ran it on the card", version)) +
+         line("", ttnn.at("python").get<std::string>());
+}
+
+Json doctor_json(const Checkup& checkup, const Json& ttnn) {
   return {{"version", version()},
           {"simd", checkup.simd},
           {"threads", checkup.threads},
           {"cache", or_null(checkup.cache)},
           {"toolchain", checkup.toolchain ? toolchain_json(*checkup.toolchain) : Json()},
           {"sfpi_ready", checkup.problem.empty()},
-          {"problem", or_null(checkup.problem)}};
+          {"problem", or_null(checkup.problem)},
+          {"ttnn", ttnn}};
 }
 
 }  // namespace sfpusim

@@ -9,6 +9,9 @@
 namespace sfpusim {
 
 std::string doctor_text(const Checkup& checkup);
-Json doctor_json(const Checkup& checkup);
+
+/// `ttnn` is what python/sfpusim/program found.
+std::string ttnn_text(const Json& ttnn);
+Json doctor_json(const Checkup& checkup, const Json& ttnn);
 
 }  // namespace sfpusim

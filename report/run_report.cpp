@@ -149,6 +149,21 @@ Json diagnostics_json(const std::vector<Diagnostic>& diagnostics) {
   return list;
 }
 
+Json verdict_json(const Verdict& verdict) {
+  Json json{{"passed", verdict.passed}};
+  json.update(metrics_json(verdict.metrics));
+  json["checks"] = Json::array();
+  for (const CheckResult& check : verdict.checks) {
+    json["checks"].push_back({{"name", check.name},
+                              {"passed", check.passed},
+                              {"value", json_number(check.value)},
+                              {"limit", json_number(check.limit)},
+                              {"message", check.message}});
+  }
+  json["warnings"] = verdict.warnings;
+  return json;
+}
+
 Json run_json(const Result& result) {
   const Case& c = result.resolved;
   Json json{{"op", result.name},
@@ -160,17 +175,8 @@ Json run_json(const Result& result) {
             {"shape", result.output.shape()},
             {"elements", result.output.size()},
             {"passed", result.verdict.passed}};
-  json.update(metrics_json(result.verdict.metrics));
-  json["checks"] = Json::array();
-  for (const CheckResult& check : result.verdict.checks) {
-    json["checks"].push_back({{"name", check.name},
-                              {"passed", check.passed},
-                              {"value", json_number(check.value)},
-                              {"limit", json_number(check.limit)},
-                              {"message", check.message}});
-  }
-  json.update({{"warnings", result.verdict.warnings},
-               {"cycles_per_tile", result.cost.cycles_per_tile},
+  json.update(verdict_json(result.verdict));
+  json.update({{"cycles_per_tile", result.cost.cycles_per_tile},
                {"sfpu_insns_per_tile", result.cost.sfpu_instructions},
                {"launches", result.cost.launches},
                {"tiles", result.cost.tiles},

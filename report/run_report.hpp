@@ -28,6 +28,9 @@ std::string details_text(const Result& result);
 std::string run_text(const Result& result);
 Json run_json(const Result& result);
 
+/// `passed`, the metrics, `checks` and `warnings`.
+Json verdict_json(const Verdict& verdict);
+
 Json diagnostics_json(const std::vector<Diagnostic>& diagnostics);
 
 }  // namespace sfpusim

@@ -34,6 +34,20 @@ void add_pcc_warnings(const Metrics& metrics, Verdict& verdict) {
   }
 }
 
+void add_chosen_checks(const Metrics& metrics, const Checks& checks, Verdict& verdict) {
+  if (checks.pcc) verdict.checks.push_back(pcc_check(metrics, *checks.pcc));
+  if (checks.max_ulp) verdict.checks.push_back(ulp_check(metrics, *checks.max_ulp));
+}
+
+void conclude(const Metrics& metrics, Verdict& verdict) {
+  if (verdict.checks.empty()) {
+    verdict.checks.push_back(metrics.golden_constant ? ulp_check(metrics, 1) : pcc_check(metrics, usual_pcc));
+  }
+  add_pcc_warnings(metrics, verdict);
+  verdict.passed =
+      std::all_of(verdict.checks.begin(), verdict.checks.end(), [](const CheckResult& c) { return c.passed; });
+}
+
 bool names_sfpi_file(const std::string& name) { return language::kind_by_extension(name) == language::FileKind::sfpi; }
 
 /// Options and files that were probably meant otherwise. These hold with or without a golden.
@@ -72,15 +86,17 @@ Verdict judge(const Prepared& prepared, const Array& output, const Threads& host
   const DType dtype = type_of(prepared.op.graph, prepared.op.graph.output).dtype;
   const Metrics metrics = measure(*prepared.golden, output, dtype, host);
   verdict.metrics = metrics;
-  if (checks.pcc) verdict.checks.push_back(pcc_check(metrics, *checks.pcc));
-  if (checks.max_ulp) verdict.checks.push_back(ulp_check(metrics, *checks.max_ulp));
+  add_chosen_checks(metrics, checks, verdict);
   if (checks.tosa || (!chosen && is_product(prepared))) add_tosa_check(prepared, output, host, verdict);
-  if (verdict.checks.empty()) {
-    verdict.checks.push_back(metrics.golden_constant ? ulp_check(metrics, 1) : pcc_check(metrics, usual_pcc));
-  }
-  add_pcc_warnings(metrics, verdict);
-  verdict.passed =
-      std::all_of(verdict.checks.begin(), verdict.checks.end(), [](const CheckResult& c) { return c.passed; });
+  conclude(metrics, verdict);
+  return verdict;
+}
+
+Verdict judge_values(const Array& golden, const Array& output, DType dtype, const Checks& checks) {
+  const Metrics metrics = measure(golden, output, dtype);
+  Verdict verdict{.metrics = metrics};
+  add_chosen_checks(metrics, checks, verdict);
+  conclude(metrics, verdict);
   return verdict;
 }
 

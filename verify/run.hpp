@@ -62,6 +62,9 @@ struct Verdict {
 /// Holds any array of the result's shape against the case's golden and checks.
 Verdict judge(const Prepared& prepared, const Array& output, const Threads& host = {});
 
+/// The same for values that no Case made, and so without TOSA's bound.
+Verdict judge_values(const Array& golden, const Array& output, DType dtype, const Checks& checks);
+
 struct Cost {
   double cycles_per_tile = 0;  ///< Summed over the launches.
   size_t sfpu_instructions = 0;

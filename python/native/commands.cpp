@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "cli/app.hpp"
+#include "cli/program.hpp"
 #include "python/native/bridge.hpp"
 #include "report/compare/report.hpp"
 #include "report/explain_page.hpp"
@@ -155,7 +156,8 @@ Report replay(const Names& paths, bool update, const std::optional<Job>& instead
   });
 }
 
-int command(const std::vector<nb::bytes>& words) {
+int command(const std::vector<nb::bytes>& words, const nb::bytes& interpreter, const nb::bytes& package) {
+  cli::set_python_package(interpreter.c_str(), package.c_str());
   Names plain;
   for (const nb::bytes& word : words) plain.emplace_back(word.c_str(), word.size());
   const nb::gil_scoped_release free;

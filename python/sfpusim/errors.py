@@ -15,3 +15,7 @@ class InputError(Error, ValueError):
 
 class UnsupportedError(Error, NotImplementedError):
     """Something that this chip, this release or sfpusim does not have."""
+
+
+class CardError(Error, RuntimeError):
+    """The card gave up on a kernel of a ttnn program: a deadlock, a wild address or an unknown opcode."""

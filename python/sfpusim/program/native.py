@@ -1,0 +1,66 @@
+"""The libraries beside the package: the card, and sfpusim's measures and reports behind a C interface."""
+
+from __future__ import annotations
+
+import ctypes
+import functools
+import json
+import math
+from pathlib import Path
+from typing import Any
+
+from ..errors import InputError
+from .settings import Checks
+
+PACKAGE = Path(__file__).absolute().parent.parent
+
+Document = dict[str, Any]
+
+
+def library_path(name: str) -> Path:
+    path = PACKAGE / f"libsfpusim_{name}.so"
+    if not path.exists():
+        raise InputError(f"{path} is missing: run 'make' in a checkout, or install sfpusim again")
+    return path.resolve()
+
+
+@functools.cache
+def _library() -> ctypes.CDLL:
+    library = ctypes.CDLL(str(library_path("program")))
+    text, number, address = ctypes.c_char_p, ctypes.c_double, ctypes.c_void_p
+    library.sfpusim_program_judge.argtypes = [address, address, ctypes.c_size_t, text, number, number]
+    library.sfpusim_program_render.argtypes = [text, text]
+    library.sfpusim_program_judge.restype = library.sfpusim_program_render.restype = text
+    return library
+
+
+def _answer(text: bytes) -> Any:
+    answer = json.loads(text)
+    if "error" in answer:
+        raise InputError(answer["error"])
+    return answer["value"]
+
+
+def judge(golden: Any, values: Any, dtype: str, checks: Checks) -> Document:
+    """`passed`, `checks`, `warnings` and the metrics, as in the JSON of `run`, for two tensors of one size."""
+    golden, values = golden.double().contiguous(), values.double().contiguous()
+    assert golden.numel() == values.numel()
+    limits = (math.nan if limit is None else limit for limit in (checks.pcc, checks.max_ulp))
+    addresses = golden.data_ptr(), values.data_ptr()
+    return dict(_answer(_library().sfpusim_program_judge(*addresses, values.numel(), dtype.encode(), *limits)))
+
+
+def plain(value: Any) -> Any:
+    """In sfpusim's JSON a non-finite number is "nan", "inf" or "-inf", and all text is Unicode."""
+    if isinstance(value, dict):
+        return {key: plain(item) for key, item in value.items()}
+    if isinstance(value, (list, tuple)):
+        return [plain(item) for item in value]
+    if isinstance(value, str):
+        return value.encode(errors="replace").decode()
+    return str(value) if isinstance(value, float) and not math.isfinite(value) else value
+
+
+def render(document: Document, form: str) -> str:
+    """`form` is "text" or "html"."""
+    return str(_answer(_library().sfpusim_program_render(json.dumps(plain(document)).encode(), form.encode())))

@@ -1,0 +1,143 @@
+"""Records a program's ops: their arguments, lines, results and what the card said of each."""
+
+from __future__ import annotations
+
+import contextlib
+import os
+from collections.abc import Callable, Iterator
+from typing import Any
+
+import numpy as np
+import torch
+import ttnn
+
+from . import card, hooks
+from .calls import Call, Device, Value, alias, leaves, mapped, sha256, snapshot
+from .host import HostLog
+from .native import Document
+from .progress import status
+from .source import Site, current_site
+
+__tracebackhide__ = True
+
+
+def settle() -> card.Activity:
+    """What the card has to report once it is idle."""
+    if "TT_METAL_SLOW_DISPATCH_MODE" not in os.environ and card.library():
+        for device in hooks.open_devices():
+            ttnn.synchronize_device(device)
+    return card.activity()
+
+
+def is_reader(operation: Any) -> bool:
+    return isinstance(operation, str) or operation is ttnn.to_torch
+
+
+def in_trace_capture() -> bool:
+    """Nothing runs then, and nothing may be read."""
+    active = getattr(ttnn, "is_trace_capture_active", None)
+    return active is not None and any(active(device) for device in hooks.open_devices())
+
+
+class Recorder:
+    """`program` is the file whose lines the ops get. With `quiet` the card leaves its messages to the recorder."""
+
+    def __init__(self, program: str, quiet: bool = True) -> None:
+        self.program = program
+        self.ops: list[Call] = []
+        self.host = HostLog(program)
+        self.errors: list[str] = []
+        self.traced = 0  # Ops that went into a trace, and are not in `ops`.
+        self._quiet = quiet
+        self._diagnostics: list[tuple[Call | None, Document]] = []
+        self._by_id: dict[Any, Value] = {}
+        self._by_digest: dict[str, Value] = {}
+
+    @contextlib.contextmanager
+    def recording(self) -> Iterator[Recorder]:
+        with hooks.observing(self._observe), self.host:
+            yield self
+        with hooks.unobserved():
+            self._take(settle(), None, "outside the ops")
+
+    def value_of(self, tensor: Any, site: Site) -> Value:
+        """Read each time, since a view or a method that is no op may have changed it."""
+        now = snapshot(tensor)
+        if now.on_device and now.data is not None:
+            hooks.adopt(tensor.device())
+        known = self._by_id.get(tensor.tensor_id)
+        if known and known.digest == now.digest and known.spec == now.spec and known.on_device == now.on_device:
+            return known
+        if now.data is not None and (twin := self._by_digest.get(now.digest)) and twin.data.dtype == now.data.dtype:
+            alias(twin, now, site)
+            now.data = twin.data.reshape(now.data.shape)
+        self._by_id[tensor.tensor_id] = now
+        return now
+
+    def _saved(self, argument: Any, site: Site) -> Any:
+        if isinstance(argument, ttnn.Tensor):
+            return self.value_of(argument, site)
+        if isinstance(argument, ttnn.MeshDevice):
+            hooks.adopt(argument)
+            return Device()
+        if isinstance(argument, np.ndarray):
+            return Value(torch.tensor(argument)) if argument.dtype.kind in "biuf" else argument
+        return self.host.upload(argument)
+
+    def _observe(self, operation: Any, perform: Callable[..., Any], args: Any, kwargs: Any) -> Any:
+        if in_trace_capture():
+            self.traced += 1
+            return perform(*args, **kwargs)
+        site = current_site(self.program)
+        if self._quiet:
+            card.silence()
+        self._take(settle(), None, f"before {site}")
+        if is_reader(operation):
+            result = perform(*args, **kwargs)
+            value = self.value_of(leaves((args, kwargs), ttnn.Tensor)[0], site)
+            if value.data is not None:
+                self.host.read_back(value, result, site)
+            return result
+
+        kinds = ttnn.Tensor, ttnn.MeshDevice, torch.Tensor, np.ndarray
+        saved_args, saved_kwargs = mapped((args, kwargs), kinds, lambda each: self._saved(each, site))
+        call = Call(operation.python_fully_qualified_name, operation, saved_args, saved_kwargs, site, len(self.ops))
+        self.ops.append(call)
+        with status(f"op {len(self.ops)}: {call.name}, {site}"):
+            card.activity()  # Reading the operands is no part of the op.
+            result = perform(*args, **kwargs)
+            call.activity = settle()
+            self._take(call.activity, call, f"{call.name}, {site}")
+            tensors = leaves(result, ttnn.Tensor)
+            call.produce([snapshot(tensor) for tensor in tensors])
+        for tensor, value in zip(tensors, call.outputs, strict=True):
+            self._by_id[tensor.tensor_id] = self._by_digest[value.digest] = value
+        return result
+
+    def _take(self, activity: card.Activity, call: Call | None, during: str) -> None:
+        self._diagnostics += [(call, diagnostic) for diagnostic in activity.diagnostics]
+        self.errors += [f"{during}: {error}" for error in activity.errors]
+        activity.raise_errors(during)
+
+    def diagnostics(self) -> list[Document]:
+        """Each with its op. One that a line causes again and again is listed once."""
+        merged: dict[Any, Document] = {}
+        for call, found in self._diagnostics:
+            site = f"{call.name}, {call.site}" if call else ""
+            place = {"op": call and call.name, "op_line": call and call.site.line, "site": site, "count": 0}
+            entry = merged.setdefault((site, found["kind"], found["file"], found["line"]), found | place)
+            entry["count"] += found["count"]
+        return list(merged.values())
+
+
+def op_entry(call: Call) -> Document:
+    readable = [value for value in call.outputs if value.data is not None]
+    digest = readable[0].digest if len(readable) == 1 else sha256(value.data for value in readable)
+    return {
+        "op": call.name,
+        "line": call.site.line,
+        "source": call.site.source,
+        "cycles": call.activity.cycles,
+        "bound": call.activity.bound,
+        "sha256": digest,
+    }

@@ -1,0 +1,97 @@
+"""Where in the user's source a call is, and that line with other arguments."""
+
+from __future__ import annotations
+
+import ast
+import functools
+import linecache
+import os
+import sys
+import sysconfig
+from dataclasses import dataclass
+from types import FrameType
+
+from .native import PACKAGE
+
+_OWN = (f"{PACKAGE}/", f"{(PACKAGE / 'program').resolve().parent}/")
+_PYTHONS = (f"{sysconfig.get_path('stdlib')}/", "<frozen")
+
+
+@dataclass(frozen=True)
+class Site:
+    """Equal for the calls that one place makes in a loop."""
+
+    frames: tuple[tuple[str, int, int], ...]  # The user's, innermost first: file, line and instruction.
+    line: int  # In the program, or 0.
+    place: tuple[str, int]  # The file and line that a reader would call the op's own, perhaps in an imported file.
+    program: str
+
+    @property
+    def source(self) -> str:
+        return f"{os.path.basename(self.place[0])}:{self.place[1]}"
+
+    def __str__(self) -> str:
+        return f"line {self.place[1]}" if self.place[0] == self.program else self.source
+
+
+@functools.cache
+def _parsed(file: str) -> ast.Module:
+    try:
+        return ast.parse("".join(linecache.getlines(file)))
+    except (SyntaxError, ValueError):
+        return ast.Module([], [])
+
+
+@functools.cache
+def _wrapper_lines(file: str) -> frozenset[int]:
+    """Those of functions of one statement, such as `up` for `from_torch`. Their callers' lines say more."""
+    functions = (node for node in ast.walk(_parsed(file)) if isinstance(node, ast.FunctionDef))
+    bodies = (node.body[1:] if ast.get_docstring(node) else node.body for node in functions)
+    returns = [body[0] for body in bodies if len(body) == 1 and isinstance(body[0], ast.Return)]
+    short = [node for node in returns if sum(isinstance(each, ast.Call) for each in ast.walk(node)) <= 2]
+    return frozenset(line for node in short for line in range(node.lineno, (node.end_lineno or 0) + 1))
+
+
+def is_own_file(file: str) -> bool:
+    return file.startswith(_OWN)
+
+
+def is_users_file(file: str) -> bool:
+    return not (file.startswith(_OWN + _PYTHONS) or "-packages/" in file or "/ttnn/ttnn/" in file)
+
+
+def current_site(program: str) -> Site:
+    frames, telling = [], []
+    frame: FrameType | None = sys._getframe(1)
+    while frame:
+        file, line = frame.f_code.co_filename, frame.f_lineno or 0
+        if file == program or is_users_file(file):
+            frames.append((file, line, frame.f_lasti))
+            if frame.f_code.co_name != "<lambda>" and line not in _wrapper_lines(file):
+                telling.append((file, line))
+        frame = frame.f_back
+    places = telling + [(file, line) for file, line, _ in frames] + [(program, 0)]
+    return Site(tuple(frames), next(line for file, line in places if file == program), places[0], program)
+
+
+def rewritten(site: Site, op: str, arguments: dict[str | int, str]) -> str:
+    """The statement that calls `op`, with these arguments. If the call is not written there, only its form."""
+    file, line = site.place
+    spanning = [
+        node
+        for node in ast.walk(_parsed(file))
+        if isinstance(node, (ast.Assign, ast.AugAssign, ast.AnnAssign, ast.Expr, ast.Return))
+        and node.lineno <= line <= (node.end_lineno or 0)
+    ]
+    statement = ast.parse(ast.unparse(spanning[0]) if len(spanning) == 1 else "")
+    calls = [node for node in ast.walk(statement) if isinstance(node, ast.Call) and ast.unparse(node.func) == op]
+    if len(calls) != 1 or any(isinstance(key, int) and key >= len(calls[0].args) for key in arguments):
+        texts = (text if isinstance(key, int) else f"{key}={text}" for key, text in arguments.items())
+        return f"{op}(..., {', '.join(texts)})"
+    for key, text in arguments.items():
+        value = ast.parse(text, mode="eval").body
+        if isinstance(key, int):
+            calls[0].args[key] = value
+        else:
+            calls[0].keywords = [each for each in calls[0].keywords if each.arg != key] + [ast.keyword(key, value)]
+    return ast.unparse(statement)

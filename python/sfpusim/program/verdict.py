@@ -1,0 +1,82 @@
+"""The document of `run`: what ran, and whether it passes."""
+
+from __future__ import annotations
+
+import os
+from dataclasses import dataclass
+
+import ttnn
+
+from . import card
+from .calls import Call
+from .environment import ttnn_version
+from .hidden import hidden_faults
+from .native import Document
+from .recorder import Recorder, op_entry
+from .results import Result, leading
+
+
+@dataclass(frozen=True)
+class Ending:
+    """How the program's own code ended."""
+
+    status: int = 0
+    message: str | None = None  # "AssertionError: ..."
+    line: int | None = None
+    is_check: bool = True  # False for an exception that no gain in accuracy would prevent.
+
+
+def total_cycles(cycles: list[float | None]) -> float | None:
+    return None if all(each is None for each in cycles) else sum(each or 0 for each in cycles)
+
+
+def _problem(recorder: Recorder, ending: Ending, used_device: bool) -> str | None:
+    if ending.status:
+        where = f" at line {ending.line}" if ending.line else ""
+        when = "" if recorder.host.readings else ", before it read anything back"
+        return f"The program {'stopped' if ending.message else f'exited with {ending.status}'}{where}{when}" + (
+            f": {ending.message}" if ending.message else "."
+        )
+    if recorder.host.readings:
+        return None
+    if not used_device:
+        return "The program never opened a device, so nothing was checked."
+    return "The program read no tensor back with ttnn.to_torch, so nothing was checked."
+
+
+def _unjudged_note(calls: list[Call]) -> str:
+    names = list(dict.fromkeys(f"{call.name} ({call.site})" for call in calls))
+    more = f" and {len(names) - 4} more" if len(names) > 4 else ""
+    return (
+        f"There is no usable golden for {', '.join(names[:4])}{more}, so the device stands in for it. An error of its "
+        "own shows only against a reference of the program's. Earlier errors are followed through it if it can be "
+        "run again to the same bits."
+    )
+
+
+def run_document(recorder: Recorder, results: list[Result], ending: Ending, used_device: bool = True) -> Document:
+    ops = [op_entry(call) for call in recorder.ops]
+    entries = [result.entry() for result in results]
+    document = {"op": os.path.basename(recorder.program), **card.describe(), "ttnn": ttnn_version()}
+    document["arch"] = document["arch"] or (ttnn.get_arch_name().partition("_")[0] if used_device else None)
+    notes = []
+    if results:
+        result = leading(results, ending.status != 0)
+        document |= result.entry() | {"result": results.index(result), "elements": result.value.data.numel()}
+        notes += hidden_faults(result.golden, result.value.data, result.dtype)
+    if unjudged := [call for result in results for call in result.unjudged]:
+        notes.append(_unjudged_note(unjudged))
+    if recorder.traced:
+        notes.append(f"{recorder.traced:,} ops went into a trace. They are not recorded, and their results not judged.")
+    return document | {
+        "passed": not ending.status and not recorder.errors and all(entry["passed"] for entry in entries),
+        "judged": bool(entries) and not recorder.traced and all(entry["judged"] for entry in entries),
+        "exit_status": ending.status,
+        "problem": _problem(recorder, ending, used_device),
+        "errors": recorder.errors,
+        "cycles": total_cycles([op["cycles"] for op in ops]),
+        "ops": ops,
+        "results": entries,
+        "diagnostics": recorder.diagnostics(),
+        "notes": notes,
+    }
