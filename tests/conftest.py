@@ -3,6 +3,7 @@
 import json
 import os
 import subprocess
+import sys
 from pathlib import Path
 
 import pytest
@@ -75,3 +76,12 @@ def metal_059(toolchain):
     if "sfpi:6.12.0" not in (toolchain["version"] or ""):
         pytest.skip("needs tt-metalium 0.59: run 'make toolchain', and unset TT_METAL_HOME")
     return Path(toolchain["tt_metal"])
+
+
+@pytest.fixture(scope="session")
+def ttnn_python():
+    """An interpreter with the real ttnn, its compiler and PyTorch. They are installed on first use."""
+    done = subprocess.run([sys.executable, ROOT / "scripts/ttnn_env.py"], capture_output=True, text=True, check=False)
+    if done.returncode != 0:
+        pytest.skip(f"needs ttnn: {done.stderr.strip()[-300:]}")
+    return Path(done.stdout.splitlines()[-1])

@@ -2,7 +2,7 @@
 
 A `console` block holds commands after "$ ", and lines that their output must have in that order; "..." stands for
 anything. A `python` block runs in one interpreter with the page's other ones, as a doctest if it has prompts. A block
-marked `file=NAME` is first saved as that file. The words `toolchain` and `torch` mark what a block needs.
+marked `file=NAME` is first saved as that file. The words `toolchain`, `torch` and `ttnn` mark what a block needs.
 """
 
 import importlib.util
@@ -68,8 +68,10 @@ def runnable(page):
 
 
 @pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=lambda page: page.name)
-def test_examples(page, build, tmp_path, sfpusim):
-    path = os.pathsep.join([str(build), str(Path(sys.executable).parent), os.environ["PATH"]])
+def test_examples(page, build, tmp_path, sfpusim, request):
+    needs_ttnn = any("ttnn" in info for info, _ in blocks(page))
+    interpreter = request.getfixturevalue("ttnn_python") if needs_ttnn else Path(sys.executable)
+    path = os.pathsep.join([str(build), str(interpreter.parent), os.environ["PATH"]])
     environment = os.environ | {"PATH": path, "PYTHONPATH": str(build / "python")}
     environment["PYTEST_ADDOPTS"] = "-p sfpusim.pytest_plugin"
     doctor = sfpusim.json("doctor")

@@ -7,12 +7,14 @@
 from sfpusim import _native, testing, ttnn
 from sfpusim._api import compare, explain, record_trace, replay_traces, rng, run, verify
 from sfpusim._sweep import sweep
-from sfpusim.errors import Error, InputError, UnsupportedError, UsageError
+from sfpusim._watch import watch
+from sfpusim.errors import CardError, Error, InputError, UnsupportedError, UsageError
 from sfpusim.results import Comparison, Explanation, Replay, Result, RngReport, Sweep, Verdict
 
 __version__: str = _native.version
 
 __all__ = [
+    "CardError",
     "Comparison",
     "Error",
     "Explanation",
@@ -34,4 +36,5 @@ __all__ = [
     "testing",
     "ttnn",
     "verify",
+    "watch",
 ]

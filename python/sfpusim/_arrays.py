@@ -37,6 +37,8 @@ def is_torch(value: object) -> bool:
 
 def plain_numpy(value: Any) -> NDArray[Any]:
     """The values in NumPy. bfloat16, which it lacks, becomes two raw bytes an element, as in a TOSA file."""
+    if type(value).__module__.startswith("ttnn._ttnn."):
+        value = sys.modules["ttnn"].to_torch(value)
     if is_torch(value):
         torch = sys.modules["torch"]
         value = value.detach().cpu()

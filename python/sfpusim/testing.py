@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import sys
 from typing import Any
 
 import numpy as np
@@ -38,6 +39,8 @@ def explain_difference(expected: Any, actual: Any, **checks: Any) -> str:
         origin = origin_of(result)
         if origin is not None and (origin.node.op or origin_of(golden) is None):
             return str(explain(origin, golden=plain_values(golden).reshape(origin.shape), **checks))
+    if "sfpusim.program.recorder" in sys.modules:
+        return ""  # The real ttnn made them, and the plugin explains the test.
     return (
         "Neither tensor came from sfpusim.ttnn.to_torch, so there is no graph to explain. For a card's output, call "
         "sfpusim.explain(op, x, device_output=actual, golden=expected)."

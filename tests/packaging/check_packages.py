@@ -3,10 +3,10 @@
 import json
 import os
 import re
-import shutil
 import subprocess
 import sys
 import tarfile
+from pathlib import Path
 
 import pytest
 
@@ -45,6 +45,14 @@ def check_command(run, command):
     assert report["causes"][0]["kind"] == "formula"
 
 
+def check_program(run, root, command, *options):
+    """The figure is ttsim's, from tests/data/ttnn/outputs.json."""
+    program = root / "tests/data/ttnn/field/27_matmul_grid_fidelity.py"
+    report = json.loads(run(command, "run", program, "--json", *options))
+    assert report["device"] == "card"
+    assert report["relative_error"] == pytest.approx(0.02488468444625627, rel=1e-12)
+
+
 def system_libraries(run, binary, home):
     """Those that it loads from outside its own folder, other than the C and C++ runtimes and zlib."""
     loaded = re.findall(r"(\S+) => (\S+)", run("ldd", binary))
@@ -63,28 +71,15 @@ def test_the_wheel_in_a_clean_environment(run, wheel, tmp_path):
     assert (module.parent / "py.typed").exists()
 
 
-def test_the_wheel_with_pytorch(run, wheel, root, tmp_path):
-    """conda-forge has a CPU build of PyTorch; PyPI's brings gigabytes of CUDA with it."""
-    conda = next(filter(shutil.which, ["micromamba", "mamba", "conda"]), None)
-    if conda is None:
-        pytest.skip("PyTorch comes from conda-forge, and there is no micromamba, mamba or conda")
-    home = tmp_path / "torch"
-    python = f"python={sys.version_info.major}.{sys.version_info.minor}"
-    run(
-        conda,
-        "create",
-        "-qy",
-        "-p",
-        home,
-        "--override-channels",
-        "-c",
-        "conda-forge",
-        python,
-        "pytorch-cpu",
-        "numpy",
-        "pip",
-    )
-    run(home / "bin/python", "-m", "pip", "install", "-q", "pytest", wheel)
+def test_the_wheel_beside_ttnn_and_pytorch(run, wheel, root, ttnn_python, tmp_path):
+    home = tmp_path / "ttnn"
+    run(ttnn_python, "-m", "venv", "--system-site-packages", home)
+    run(home / "bin/python", "-m", "pip", "install", "-q", wheel)
+    check_program(run, root, home / "bin/sfpusim")
+    for library in home.glob("lib/*/site-packages/sfpusim/libsfpusim_*.so"):
+        assert system_libraries(run, library, home) == []
+    placed = json.loads(run(home / "bin/sfpusim", "card", "--json"))["library"]
+    assert system_libraries(run, placed, Path(placed).parents[1]) == []
     tests = [root / "tests/python", root / "tests/test_docs.py::test_examples[ttnn.md]"]
     output = run(
         home / "bin/python", "-m", "pytest", "-q", "-rs", "-p", "no:cacheprovider", *tests, SFPUSIM_INSTALLED="1"
@@ -93,11 +88,24 @@ def test_the_wheel_with_pytorch(run, wheel, root, tmp_path):
     print(output)
 
 
-def test_the_archive_and_find_package(run, root, tmp_path):
+@pytest.fixture
+def unpacked(run, root, tmp_path):
     (archive,) = (root / "dist").glob("*.tar.gz")
     with tarfile.open(archive) as contents:
         home = tmp_path / contents.getnames()[0].split("/")[0]
     run("tar", "xf", archive)
+    return home
+
+
+def test_the_archive_runs_a_ttnn_program(run, root, unpacked, ttnn_python):
+    command = unpacked / "bin/sfpusim"
+    check_program(run, root, command, "--python", ttnn_python)
+    placed = json.loads(run(command, "card", "--json", "--python", ttnn_python))["library"]
+    assert system_libraries(run, placed, Path(placed).parents[1]) == []
+
+
+def test_the_archive_and_find_package(run, unpacked, tmp_path):
+    home = unpacked
     check_command(run, home / "bin/sfpusim")
     assert system_libraries(run, home / "bin/sfpusim", home) == []
     run("cmake", "-S", home / "share/doc/sfpusim/examples/cpp", "-B", "example", f"-DCMAKE_PREFIX_PATH={home}")

@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import contextlib
 import ctypes
 import json
 import os
@@ -58,6 +59,12 @@ def activity() -> Activity:
     return Activity(report["errors"], report["diagnostics"], report["cycles"], report["bound"])
 
 
+def board() -> str | None:
+    with contextlib.suppress(OSError, KeyError):
+        return Path(os.environ["TT_METAL_SIMULATOR"]).with_name("board").read_text().strip()
+    return None
+
+
 def describe() -> Document:
     """`device`, `standing`, and `arch` if a descriptor tells it."""
     path = os.environ.get("TT_METAL_SIMULATOR")
@@ -66,4 +73,8 @@ def describe() -> Document:
     chip = chip_of(Path(path))
     if library() is None and not Path(path).name.startswith("libsfpusim_card"):
         return {"arch": chip, "device": "simulator", "standing": f"as far as {Path(path).name} can be trusted"}
-    return {"arch": chip, "device": "card", "standing": "simulated; docs/fidelity.md says what that was checked against"}
+    return {
+        "arch": chip,
+        "device": "card",
+        "standing": "simulated; docs/fidelity.md says what that was checked against",
+    }

@@ -23,6 +23,7 @@ class Meanings:
 
     def __init__(self, round_inputs: bool = False) -> None:
         self.round_inputs = round_inputs
+        self.unrounded = False  # Whether an input is what it was before the program's own cast of it.
         self.unjudged: set[Call] = set()
         self.repeats = functools.cache(repeats)
         self._trusted = functools.cache(self._is_trusted)
@@ -38,6 +39,8 @@ class Meanings:
     def outputs(self, call: Call, values: Mapping[Value, Tensor]) -> list[Tensor]:
         if self.round_inputs and call.is_upload and call.operands[0].producer is None:
             return [value.data for value in call.outputs]
+        if self.unrounded and call.is_upload and call.operands[0].unrounded is not None:
+            values = {call.operands[0]: call.operands[0].unrounded}
         exact = golden(call, values) if call not in self.unjudged and self._trusted(call) else None
         if exact is not None:
             return exact

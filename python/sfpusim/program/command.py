@@ -74,7 +74,7 @@ def run_program(request: Document, target: Target, output: IO[Any] | None = None
     variables = environment.applied(environment.variables(target))
     with tempfile.TemporaryDirectory(prefix="sfpusim-") as scratch:
         answer = Path(scratch, "answer.json")
-        request = {**request, "answer": str(answer), "board": target.arch and target.board}
+        request = {**request, "answer": str(answer)}
         command = [sys.executable, str(PACKAGE / "program/__main__.py"), "worker", json.dumps(request)]
         with subprocess.Popen(command, env=variables, stdout=output, stderr=output if hidden else None) as child:
             # A terminal sends Ctrl-C to both processes; other signals reach only this one.
@@ -111,7 +111,7 @@ def _explain(options: argparse.Namespace) -> int:
     if not document["results"]:
         raise InputError(f"there is nothing to explain. {document['problem']}")
     _print_json(document) if options.json else print(render(document, "text"), end="")
-    if options.html:
+    if options.html and "causes" in document:
         Path(options.html).write_text(render(document, "html"), encoding="utf-8")
     return 0
 

@@ -37,7 +37,9 @@ def _bias(golden: Tensor, error: Tensor) -> list[str]:
     offset, size = float(error.mean()), float(golden.square().mean().sqrt())
     if golden.numel() < 16 or abs(offset) < _LEAST_SCALE * size or offset**2 <= 0.5 * float(error.square().mean()):
         return []
-    return [f"The result is biased: its elements are {abs(offset):.3g} too {'high' if offset > 0 else 'low'} on average."]
+    return [
+        f"The result is biased: its elements are {abs(offset):.3g} too {'high' if offset > 0 else 'low'} on average."
+    ]
 
 
 def _wild(golden: Tensor, values: Tensor, finite: Tensor, dtype: str) -> list[str]:

@@ -18,10 +18,8 @@ from .source import Site, current_site
 __tracebackhide__ = True
 
 # A program that hands one of these a result and another tensor of its size is taken to compare the two.
-_COMPARING = frozenset(
-    "sub rsub subtract div rdiv truediv rtruediv eq ne equal allclose isclose stack dist "
-    "cosine_similarity mse_loss l1_loss".split()  # noqa: SIM905
-)
+_DIFFERENCES = {"sub", "rsub", "subtract", "div", "rdiv", "truediv", "rtruediv", "dist", "mse_loss", "l1_loss"}
+_COMPARING = _DIFFERENCES | {"eq", "ne", "equal", "allclose", "isclose", "stack", "cosine_similarity"}
 _LEAVING_TORCH = frozenset({"numpy", "array", "detach"})
 _CASTS = frozenset({"to", "type", "bfloat16", "half", "float"})
 _MOST_CANDIDATES = 4
@@ -46,6 +44,14 @@ class Reading:
     value: Value
     site: Site
     candidates: list[Candidate] = field(default_factory=list)
+
+    @property
+    def dtype(self) -> str:
+        """The device's, even if the program has since converted the tensor."""
+        value = self.value
+        while value.spec is None and value.producer:
+            value = next(each for each in value.producer.operands if each.producer or each.spec)
+        return value.dtype
 
 
 @dataclass
@@ -95,12 +101,17 @@ class HostLog(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         if isinstance(result, torch.Tensor) and result.numel() == value.data.numel():
             self._lineages[result] = _Lineage(0, alias(value, Value(_copy(result)), site), reading)
 
+    def value_of(self, tensor: Tensor) -> Value | None:
+        """If it came from the device, and has not changed unseen."""
+        value = self._lineage(tensor).value
+        return value if value and sha256([value.data]) == sha256([tensor]) else None
+
     def upload(self, tensor: Tensor) -> Value:
         lineage = self._lineage(tensor)
         for candidate in lineage.comparisons:
             candidate.uploaded = True
-        if lineage.value and sha256([lineage.value.data]) == sha256([tensor]):
-            return lineage.value
+        if known := self.value_of(tensor):
+            return known
         value = Value(_copy(tensor))
         wide = lineage.unrounded
         if wide is not None and wide.shape == tensor.shape and torch.equal(wide.to(tensor.dtype), tensor):
@@ -139,8 +150,16 @@ class HostLog(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         if name in _COMPARING and len(operands) == 2 and len(own) == 1 and not comparisons:
             (value,) = (lineage.value for lineage in lineages if lineage.value)
             comparisons = self._propose(reading, own[0], value, value.data.numel())
-        saved = mapped((tuple(args), kwargs), torch.Tensor, lambda each: self._lineage(each).value or Value(_copy(each)))
-        call = Call(f"torch.{name}", functools.partial(_result_of, function), *saved, current_site(self._program))
+        saved_args, saved_kwargs = mapped(
+            (tuple(args), kwargs), torch.Tensor, lambda each: self._lineage(each).value or Value(_copy(each))
+        )
+        call = Call(
+            f"torch.{name}",
+            functools.partial(_result_of, function),
+            saved_args,
+            saved_kwargs,
+            current_site(self._program),
+        )
 
         def finish(results: list[Tensor]) -> None:
             call.produce([Value(_copy(result)) for result in results])

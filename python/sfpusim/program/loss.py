@@ -15,6 +15,10 @@ def same(a: Tensor, b: Tensor) -> Tensor:
     return (a == b) | (a.isnan() & b.isnan())
 
 
+def equal(a: Tensor, b: Tensor) -> bool:
+    return bool(a.numel() == b.numel() and same(a.flatten(), b.flatten()).all())
+
+
 def _largest(tensor: Tensor) -> float:
     return float(tensor.nan_to_num(0, 0, 0).abs().max()) if tensor.numel() else 0.0
 

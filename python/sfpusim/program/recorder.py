@@ -12,8 +12,9 @@ import torch
 import ttnn
 
 from . import card, hooks
-from .calls import Call, Device, Value, alias, leaves, mapped, sha256, snapshot
+from .calls import Call, Device, Tensor, Value, alias, leaves, mapped, sha256, snapshot
 from .host import HostLog
+from .loss import equal
 from .native import Document
 from .progress import status
 from .source import Site, current_site
@@ -73,6 +74,15 @@ class Recorder:
             now.data = twin.data.reshape(now.data.shape)
         self._by_id[tensor.tensor_id] = now
         return now
+
+    def last_value_of(self, tensor: Any) -> Value | None:
+        """Without reading it, so its device may be closed."""
+        return self._by_id.get(tensor.tensor_id)
+
+    def value_like(self, data: Tensor) -> Value | None:
+        """The last output with these elements, in whatever dtype."""
+        outputs = (value for call in reversed(self.ops) for value in call.outputs if value.data is not None)
+        return next((value for value in outputs if equal(value.data, data)), None)
 
     def _saved(self, argument: Any, site: Site) -> Any:
         if isinstance(argument, ttnn.Tensor):

@@ -62,9 +62,12 @@ def live_arguments(call: Call, instead: Mapping[Value, Value] | None = None) -> 
 def rerun(call: Call, instead: Mapping[Value, Value] | None = None, edit: Edit | None = None) -> Rerun:
     """Call it unobserved, inside `hooks.closing_new_devices`. It raises whatever ttnn or the card does."""
     edit = edit or Edit()
-    args, kwargs = edit.applied(*live_arguments(call, instead))
     if call.index is None:
+        args, kwargs = mapped(
+            (call.args, call.kwargs), Value, lambda each: (instead or {}).get(each, each).data.clone()
+        )
         return Rerun([Value(each) for each in leaves(call.function(*args, **kwargs), torch.Tensor)], Activity())
+    args, kwargs = edit.applied(*live_arguments(call, instead))
     settle()
     result = call.function(*args, **kwargs)
     activity = settle()

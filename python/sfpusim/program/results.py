@@ -8,7 +8,7 @@ from . import native
 from .calls import Call, Tensor, Value, upstream
 from .chain import Chain, Meanings
 from .host import Candidate, HostLog, Reading
-from .loss import relative_error, same
+from .loss import equal, relative_error
 from .native import Document
 from .settings import Checks
 from .source import Site
@@ -53,10 +53,6 @@ class Result:
         }
 
 
-def _equal(a: Tensor, b: Tensor) -> bool:
-    return bool(a.numel() == b.numel() and same(a.flatten(), b.flatten()).all())
-
-
 def _is_reference(candidate: Candidate, value: Value, exact: Tensor, direct: bool, host: HostLog) -> bool:
     """It must be near the exact result, or be made from the same inputs and not be one of them."""
     near = relative_error(exact, candidate.data) < _NEAR
@@ -64,7 +60,7 @@ def _is_reference(candidate: Candidate, value: Value, exact: Tensor, direct: boo
         return direct or exact.numel() > 1
     inputs = [each for call in upstream([value]) for each in call.operands if each in host.roots]
     related = any(host.roots[each] & candidate.roots for each in inputs)
-    if not related or any(_equal(each.data, candidate.data) for each in inputs):
+    if not related or any(equal(each.data, candidate.data) for each in inputs):
         return False
     return direct if candidate.compared_with else near
 
@@ -72,21 +68,20 @@ def _is_reference(candidate: Candidate, value: Value, exact: Tensor, direct: boo
 def _results_of(reading: Reading, exact: dict[Value, Tensor], host: HostLog, use_references: bool) -> list[Result]:
     """The reading itself, and what the program made of it on the host if that is what it checks."""
     value = reading.value
-    own = Result(value, reading.site, value.dtype, exact[value])
+    own = Result(value, reading.site, reading.dtype, exact[value])
     candidates = sorted(reading.candidates, key=lambda each: each.compared_with is None) if use_references else []
     for candidate in candidates:
         compared = candidate.compared_with or value
-        direct = _equal(compared.data, value.data)
+        direct = equal(compared.data, value.data)
         if not candidate.uploaded and _is_reference(candidate, value, exact[compared], direct, host):
-            result = own if direct else Result(compared, candidate.site, value.dtype, exact[compared])
+            result = own if direct else Result(compared, candidate.site, reading.dtype, exact[compared])
             result.reference = candidate.data.double().reshape(result.exact.shape)
             result.reference_site = candidate.site
             return [own] if direct else [own, result]
     return [own]
 
 
-def judged_results(host: HostLog, checks: Checks, meanings: Meanings) -> list[Result]:
-    readings = host.readings
+def judged_results(readings: list[Reading], host: HostLog, checks: Checks, meanings: Meanings) -> list[Result]:
     compared = [each.compared_with for reading in readings for each in reading.candidates if each.compared_with]
     chain = Chain([reading.value for reading in readings] + compared, meanings)
     exact = chain.evaluate()

@@ -29,13 +29,14 @@ def random_state() -> Callable[[], None]:
     return restore
 
 
-def ending_of(error: BaseException, program: str) -> Ending:
+def ending_of(error: BaseException, program: str, is_check: bool = False) -> Ending:
     lines = [each.lineno for each in traceback.extract_tb(error.__traceback__) if each.filename == program]
     if isinstance(error, SystemExit) and (error.code is None or isinstance(error.code, int)):
         return Ending((error.code or 0) & 0xFF)
     first_line = next(iter(str(error).strip().splitlines()), "")[:600]
     message = f"{type(error).__name__}: {first_line}".removesuffix(": ")
-    return Ending(1, message, lines[-1] if lines else None, isinstance(error, (AssertionError, SystemExit)))
+    is_check = is_check or isinstance(error, (AssertionError, SystemExit))
+    return Ending(1, message, lines[-1] if lines else None, is_check)
 
 
 def print_as_python_would(error: BaseException) -> None:

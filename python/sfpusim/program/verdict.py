@@ -59,6 +59,7 @@ def run_document(recorder: Recorder, results: list[Result], ending: Ending, used
     entries = [result.entry() for result in results]
     document = {"op": os.path.basename(recorder.program), **card.describe(), "ttnn": ttnn_version()}
     document["arch"] = document["arch"] or (ttnn.get_arch_name().partition("_")[0] if used_device else None)
+    document["board"] = card.board() or document["arch"]
     notes = []
     if results:
         result = leading(results, ending.status != 0)

@@ -23,7 +23,9 @@ def _answer(request: Document, document: Document) -> None:
 def _work(request: Document) -> None:
     from . import hooks
     from .chain import Meanings
+    from .explain import Subject, explanations
     from .recorder import Recorder
+    from .remedies import Edits, passes_with
     from .results import judged_results
     from .script import Script, ending_of, print_as_python_would
     from .verdict import Ending, run_document
@@ -44,9 +46,19 @@ def _work(request: Document) -> None:
     checks = Checks(**request["checks"])
     meanings = Meanings(checks.round_inputs)
     with progress.status("checking the results"):
-        results = judged_results(recorder.host, checks, meanings)
+        results = judged_results(recorder.host.readings, recorder.host, checks, meanings)
     document = run_document(recorder, results, ending, used_device)
-    document["board"] = request["board"] or document["arch"]
+
+    def own_check(edits: Edits) -> bool:
+        hooks.close_devices(but=[])
+        return passes_with(edits, script.run)
+
+    if request.get("explain") and results:
+        subject = Subject(recorder, results, meanings, checks, ending, own_check)
+        _answer(request, document | {"unfinished": "finding the causes"})
+        for step in explanations(subject, document, request["remedies"]):
+            document = step
+            _answer(request, document | {"unfinished": "trying remedies"})
     _answer(request, document)
     hooks.close_devices(but=[])
 

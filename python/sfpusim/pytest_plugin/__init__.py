@@ -1,6 +1,6 @@
-"""A pytest plugin. `--sfpusim` runs tt-metal's tests on the simulator; without it only `sfpusim_trace` is added.
+"""A pytest plugin for tt-metal's tests. Until an option asks for more, it adds only `sfpusim_trace`.
 
-docs/ttnn.md describes it.
+`--sfpusim-card` runs the real ttnn on the card (docs/programs.md), and `--sfpusim` stands in for it (docs/ttnn.md).
 """
 
 from __future__ import annotations
@@ -18,7 +18,7 @@ from sfpusim import _native
 from sfpusim._api import record_trace
 from sfpusim._subject import job_for
 from sfpusim.errors import Error
-from sfpusim.pytest_plugin import modules
+from sfpusim.pytest_plugin import modules, real_ttnn
 from sfpusim.pytest_plugin.card import SimulatedCard
 from sfpusim.results import Replay
 from sfpusim.ttnn.device import Device, SetDefaultDevice, open_device
@@ -30,6 +30,7 @@ def pytest_addoption(parser: pytest.Parser) -> None:
     group.addoption("--sfpusim-arch", metavar="CHIP", help="grayskull, wormhole (default) or blackhole")
     group.addoption("--sfpusim-release", metavar="YYYY-MM", help="the tt-metal date whose kernels run")
     group.addoption("--sfpusim-update", action="store_true", help="rewrite the traces of the sfpusim_trace fixture")
+    real_ttnn.add_options(group)
 
 
 def _device_asked_for(options: Any) -> Device | None:
@@ -45,6 +46,9 @@ def _device_asked_for(options: Any) -> Device | None:
 def pytest_load_initial_conftests(early_config: pytest.Config) -> None:
     """`import ttnn` must work before any conftest.py is read."""
     options = early_config.known_args_namespace
+    if real_ttnn.is_asked_for(options):
+        real_ttnn.install(early_config)
+        return
     device = _device_asked_for(options)
     if device is None:
         return

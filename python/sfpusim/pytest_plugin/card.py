@@ -1,22 +1,18 @@
-"""The fixtures that tt-metal's tests expect of a card, and the explanation that a failure gets."""
+"""`--sfpusim`: the device of sfpusim.ttnn, and the explanation that a failure gets."""
 
 from __future__ import annotations
 
-import random
 from collections.abc import Generator
 from typing import Any
 
-import numpy as np
 import pytest
 
-from sfpusim import _arrays
 from sfpusim._api import explain
 from sfpusim.errors import Error, UnsupportedError
+from sfpusim.pytest_plugin.fixtures import MetalFixtures
 from sfpusim.testing import explain_difference
-from sfpusim.ttnn.device import Device, SetDefaultDevice, get_arch_name
+from sfpusim.ttnn.device import Device, SetDefaultDevice
 from sfpusim.ttnn.tensor import recent_downloads
-
-_MARKERS = ("use_module_device", "requires_fast_runtime_mode_off", "no_reset_default_device")
 
 # tt-metal's assertions, each with the argument that holds its limit and the check of that meaning.
 _ASSERTIONS = {"assert_with_pcc": ("pcc", "pcc"), "assert_with_ulp": ("ulp_threshold", "max_ulp")}
@@ -38,13 +34,9 @@ def _explanation(failure: pytest.ExceptionInfo[BaseException]) -> str:
     return f"The last result, against its exact value:\n{explain(results[-1])}" if results else ""
 
 
-class SimulatedCard:
+class SimulatedCard(MetalFixtures):
     def __init__(self, device: Device) -> None:
         self._device = device
-
-    def pytest_configure(self, config: pytest.Config) -> None:
-        for marker in _MARKERS:
-            config.addinivalue_line("markers", f"{marker}: tt-metal's; it changes nothing on the simulator")
 
     def pytest_report_header(self) -> str:
         return f"sfpusim: simulating {self._device.chip}, release {self._device.release or 'newest'}"
@@ -72,31 +64,3 @@ class SimulatedCard:
     @pytest.fixture(scope="session")
     def device(self) -> Device:
         return self._device
-
-    @pytest.fixture
-    def device_params(self, request: pytest.FixtureRequest) -> Any:
-        return getattr(request, "param", {})
-
-    @pytest.fixture(autouse=True)
-    def _sfpusim_device_params(self, device_params: Any) -> None:
-        """Tests parametrize `device_params` without naming it, which pytest allows only if something uses it."""
-
-    @pytest.fixture(scope="session")
-    def silicon_arch_name(self) -> str:
-        return get_arch_name()
-
-    @pytest.fixture
-    def reset_seeds(self) -> None:
-        seed = 213919  # tt-metal's.
-        random.seed(seed)
-        np.random.seed(seed)
-        if torch := _arrays.import_torch():
-            torch.manual_seed(seed)
-
-    @pytest.fixture
-    def function_level_defaults(self, reset_seeds: None) -> None:
-        """tt-metal's other name for `reset_seeds`."""
-
-    @pytest.fixture
-    def use_program_cache(self) -> None:
-        """There is no dispatch to cache."""

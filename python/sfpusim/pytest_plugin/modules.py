@@ -80,9 +80,9 @@ def _fill_helper_module(module: ModuleType) -> None:
         vars(module).update({name: getattr(helpers, name) for name in helpers.__all__})
 
 
-def install() -> Callable[[], None]:
+def install(with_ttnn: bool = True) -> Callable[[], None]:
     """Returns the function that undoes it."""
-    first = _Finder(lambda name: name.partition(".")[0] in _CARD_PACKAGES, _fill_card_module)
+    first = _Finder(lambda name: with_ttnn and name.partition(".")[0] in _CARD_PACKAGES, _fill_card_module)
     last = _Finder(lambda name: any(f"{helper}.".startswith(f"{name}.") for helper in _HELPERS), _fill_helper_module)
     sys.meta_path.insert(0, first)
     sys.meta_path.append(last)

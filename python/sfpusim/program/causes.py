@@ -1,0 +1,133 @@
+"""From rungs to causes, and each in words."""
+
+from __future__ import annotations
+
+import math
+from dataclasses import dataclass
+from typing import Any
+
+from .calls import Call
+from .hidden import position, scale_of, scale_text
+from .ladder import Rung, own_error
+from .loss import Loss, same
+from .native import Document
+
+_NOISE = 1e-9
+_CANCELLING = -0.1
+_MAGNIFYING = 4
+
+_REASONS = {
+    "input-rounding": "The values are rounded to {dtype} as they are uploaded.",
+    "shared-exponent": "In {dtype} 16 values share one exponent, so those beside a larger one lose their bits.",
+    "unpack-narrowing": "An operand is cut on its way through SrcA or SrcB.",
+    "fidelity": "The multiplier leaves out the phases that take the operands' low bits.",
+    "fpu-rounding": "The matrix unit aligns each group of products to its largest, and rounds the others.",
+    "accumulation": "A running sum is rounded at every step.",
+    "erratum": "Wormhole's matrix unit normalises a sum of minus one unit wrongly.",
+    "approximation": "The SFPU kernel's result is off before it is rounded.",
+    "dst-rounding": "The result is rounded as it is stored to Dst.",
+    "pack-rounding": "The packer rounds the result.",
+    "range": "Values overflow, or are flushed to zero.",
+    "special-value": "NaNs or infinities come out as something else.",
+}
+
+
+@dataclass
+class Cause:
+    rungs: list[Rung]
+
+    @property
+    def gain(self) -> float:
+        return sum(rung.gain for rung in self.rungs)
+
+    @property
+    def leader(self) -> Rung:
+        return max(self.rungs, key=lambda rung: rung.gain)
+
+    @property
+    def call(self) -> Call | None:
+        return self.leader.calls[0] if len(self.leader.calls) == 1 else None
+
+
+def _likeness(rung: Rung) -> Any:
+    """One line's calls in a loop are one cause."""
+    if len(rung.calls) != 1:
+        return rung
+    return rung.kind, rung.kernel_source, rung.calls[0].name, rung.calls[0].site
+
+
+def gathered(rungs: list[Rung], total: float) -> list[Cause]:
+    """Largest first, each with a share from 0 to 1: one that takes loss back joins the largest before it."""
+    alike: dict[Any, Cause] = {}
+    for rung in rungs:
+        alike.setdefault(_likeness(rung), Cause([])).rungs.append(rung)
+    causes = list(alike.values())
+    while len(causes) > 1 and (place := next((i for i, c in enumerate(causes) if c.gain < 0), None)) is not None:
+        taker = causes.pop(place)
+        max(causes[:place] or causes, key=lambda cause: cause.gain).rungs += taker.rungs
+    return sorted((cause for cause in causes if cause.gain > _NOISE * total), key=lambda cause: -cause.gain)
+
+
+def site_text(rung: Rung) -> str:
+    if not rung.calls:
+        return "the reference"
+    first, last = rung.calls[0], rung.calls[-1]
+    if first is last:
+        return f"{first.name}, {first.site}"
+    return f"{len(rung.calls)} ops together, from {first.name} ({first.site}) to {last.name} ({last.site})"
+
+
+def _example(rung: Rung) -> str:
+    old, new = max(zip(rung.before, rung.after, strict=True), key=lambda pair: int((~same(*pair)).sum()))
+    worst = int(Loss(old, new).of_each(new).argmax())
+    exact, changed = float(old.flatten()[worst]), float(new.flatten()[worst])
+    digits = next((count for count in range(4, 17) if f"{exact:.{count}g}" != f"{changed:.{count}g}"), 17)
+    text = f"It changes {int((~same(old, new)).sum()):,} of the op's {old.numel():,} elements"
+    if old.isfinite().all() and new.isfinite().all():
+        text += f", by a relative error of {own_error(rung):.3g}"
+    if (scale := scale_of(old, new)) is not None:
+        text += f", and leaves them {scale_text(scale)}"
+    return f"{text}. At {position(worst, tuple(old.shape))} the exact {exact:.{digits}g} becomes {changed:.{digits}g}."
+
+
+def _message(rung: Rung, loss: Loss) -> str:
+    dtype = next((value.dtype for call in rung.calls for value in call.outputs), "")
+    sentences = [rung.reason or _REASONS.get(rung.kind, "").format(dtype=dtype)]
+    if rung.before:
+        sentences.append(_example(rung))
+        own = own_error(rung)
+        if not loss.each_alone and rung.gain > (_MAGNIFYING * own) ** 2 > 0:
+            sentences.append(f"Later ops magnify that error {math.sqrt(rung.gain) / own:,.0f} times.")
+    return " ".join(filter(None, sentences)) or "The device's output is not the exact one."
+
+
+def rung_entry(rung: Rung, loss: Loss, total: float) -> Document:
+    call = rung.calls[0] if len(rung.calls) == 1 else None
+    return {
+        "kind": rung.kind,
+        "op": call and call.name,
+        "line": call and call.site.line,
+        "index": call and call.index,
+        "kernel_source": rung.kernel_source,
+        "site": site_text(rung),
+        "share": rung.gain / total,
+        "message": _message(rung, loss),
+    }
+
+
+def cause_entry(cause: Cause, places: dict[Rung, int], entries: list[Document], total: float) -> Document:
+    """`entries` are those of all rungs, and `places` says where each rung's is."""
+    leader = cause.leader
+    entry: Document = entries[places[leader]] | {"share": min(cause.gain / total, 1)}
+    alike = [rung for rung in cause.rungs if _likeness(rung) == _likeness(leader)]
+    if len(alike) > 1:
+        entry["message"] += (
+            f" The share covers {len(alike)} calls from this line; the worst is op {entry['index']}, "
+            f"with {leader.gain / sum(max(rung.gain, 0) for rung in alike):.0%} of it."
+        )
+    if takers := [rung for rung in cause.rungs if rung.gain <= _CANCELLING * total and rung not in alike]:
+        named = " and ".join(site_text(rung) for rung in takers[:2])
+        entry["message"] += f" Errors partly cancel here, so the share is net of what {named} takes back."
+        if leader.kind == "formula" and any(rung.calls == leader.calls for rung in takers):
+            entry["message"] += " The device is nearer the reference than ttnn's golden is, so the golden may be wrong."
+    return entry | {"rungs": [places[rung] for rung in sorted(cause.rungs, key=lambda rung: -rung.gain)]}

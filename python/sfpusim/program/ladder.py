@@ -1,0 +1,164 @@
+"""The ladder across ops. On rung k the first k calls give what the device gave, and all later ones are exact."""
+
+from __future__ import annotations
+
+from dataclasses import dataclass, field
+
+import torch
+
+from . import inside
+from .calls import Call, Tensor, Value
+from .chain import Chain
+from .inside import Stage
+from .loss import Loss, relative_error, same
+
+# Each rung costs one pass over the rest of the program. A fixed number of them keeps the time linear.
+_MOST_PASSES = 48
+_LEAST_DIVIDED = 0.01
+_LEAST_OPENED = 0.05
+_MOST_OPENED = 3
+_NOISE = 1e-12  # Of doubles.
+
+_SMALLEST = torch.finfo(torch.float32).tiny
+_LARGEST = torch.finfo(torch.float32).max
+_BLOCK_DIGITS = {"bfloat8_b": 7, "bfloat4_b": 3}
+
+
+@dataclass(eq=False)
+class Rung:
+    kind: str  # "op" if nothing more is known.
+    calls: list[Call]  # Several for a run of calls that was not worth dividing; none for the reference.
+    gain: float  # In the loss.
+    kernel_source: str | None = None
+    reason: str = ""
+    before: list[Tensor] = field(default_factory=list)  # The call's outputs, if the rung is a large one.
+    after: list[Tensor] = field(default_factory=list)
+
+
+def _rounded_alone(values: Tensor, digits: int) -> Tensor:
+    fraction, exponent = torch.frexp(values.double())
+    return torch.where(values.isfinite(), torch.ldexp((fraction * 2**digits).round(), exponent - digits), values)
+
+
+def _out_of_range(before: Tensor, after: Tensor) -> Tensor:
+    flushed = (before.abs() < _SMALLEST) & (after == 0)
+    return flushed | (before.isfinite() & (before.abs() > _LARGEST) & after.isinf())
+
+
+def _special(before: Tensor, _: Tensor) -> Tensor:
+    return ~before.isfinite()
+
+
+def _sorted_by_value(before: list[Tensor], stage: Stage) -> list[Stage]:
+    """Any stage can flush a value or lose a NaN. Those elements come first, under their own kinds."""
+    steps = []
+    for kind, picks in (("range", _out_of_range), ("special-value", _special)):
+        pairs = [(old.double(), new.double()) for old, new in zip(before, stage.outputs, strict=True)]
+        if any((picks(old, new) & ~same(old, new)).any() for old, new in pairs):
+            mixed = [torch.where(picks(old, new), new, old) for old, new in pairs]
+            before = [each if old.is_floating_point() else old for each, old in zip(mixed, before, strict=True)]
+            steps.append(Stage(kind, stage.kernel_source, before))
+    return [*steps, stage]
+
+
+def _all_same(first: list[Tensor], second: list[Tensor]) -> bool:
+    return all(same(a, b).all() for a, b in zip(first, second, strict=True))
+
+
+def _kind_of(call: Call) -> str:
+    return "input-rounding" if call.is_upload else "op"
+
+
+class Ladder:
+    def __init__(self, chain: Chain, loss: Loss, exact: Tensor) -> None:
+        (self._result,) = chain.wanted
+        self._chain = chain
+        self._loss = loss
+        self.notes: list[str] = []
+        # Only these are rungs, so a call that changes nothing moves no boundary and no share.
+        self._steps = [(place, call) for place, call in enumerate(chain.calls) if not self._is_exact(call)]
+        self._inexact = {call for _, call in self._steps}
+        self.total = loss(self._result.data)
+        self.start = loss(exact) if self._steps else self.total
+        self._losses = {0: self.start, len(self._steps): self.total}
+
+    def _is_exact(self, call: Call) -> bool:
+        pairs = zip(self._chain.meanings.outputs(call, {}), call.outputs, strict=True)
+        return all(
+            (
+                same(exact, value.data) | ((exact.double() - value.data.double()).abs() < _NOISE * exact.double().abs())
+            ).all()
+            for exact, value in pairs
+        )
+
+    def _loss_from(self, place: int, given: dict[Value, Tensor]) -> float:
+        return self._loss(self._chain.evaluate(place, given, self._inexact)[self._result])
+
+    def _spans(self) -> list[tuple[int, int, float]]:
+        ends = sorted(self._losses)
+        return [(a, b, self._losses[b] - self._losses[a]) for a, b in zip(ends, ends[1:], strict=False)]
+
+    def _divide(self) -> None:
+        """Halves the run of calls that moves the loss most, again and again."""
+        least = 0 if len(self._steps) <= _MOST_PASSES else _LEAST_DIVIDED * self.total
+        for _ in range(_MOST_PASSES):
+            runs = [(abs(gain), first, last) for first, last, gain in self._spans() if last - first > 1]
+            if not runs or max(runs)[0] < least:
+                return
+            _, first, last = max(runs)
+            middle = (first + last) // 2
+            self._losses[middle] = self._loss_from(self._steps[middle][0], {})
+
+    def _stages(self, call: Call, opened: bool) -> list[Stage]:
+        device = [value.data for value in call.outputs]
+        if call.is_upload and (digits := _BLOCK_DIGITS.get(call.outputs[0].dtype)):
+            alone = [_rounded_alone(each, digits) for each in self._chain.meanings.outputs(call, {})]
+            return [Stage("input-rounding", None, alone), Stage("shared-exponent", None, device)]
+        found = [Stage(*each) for each in inside.stages(call)] if opened else []
+        if found and _all_same(found[-1].outputs, device):
+            return found
+        if found:
+            self.notes.append(f"A replay of {call.name} ({call.site}) missed the device's bits, so no stage is named.")
+        return [Stage(_kind_of(call), None, device)]
+
+    def _inside(self, step: int, opened: bool) -> list[Rung]:
+        """The rungs that divide one call's."""
+        place, call = self._steps[step]
+        device = [value.data for value in call.outputs]
+        before, loss = self._chain.meanings.outputs(call, {}), self._losses[step]
+        rungs = []
+        for stage in self._stages(call, opened):
+            for kind, source, after, reason in _sorted_by_value(before, stage):
+                if _all_same(before, after):
+                    continue
+                given = {
+                    value: each if value.data.is_floating_point() else each.to(value.data.dtype)
+                    for value, each in zip(call.outputs, after, strict=True)
+                }
+                now = self._losses[step + 1] if _all_same(after, device) else self._loss_from(place + 1, given)
+                kept = (before, after) if abs(now - loss) >= _LEAST_DIVIDED * self.total else ([], [])
+                rungs.append(Rung(kind, [call], now - loss, source, reason, *kept))
+                before, loss = after, now
+        return rungs
+
+    def climb(self) -> list[Rung]:
+        """Their gains add up to `total` less `start`."""
+        self._divide()
+        spans = self._spans()
+        single = [(abs(gain), first) for first, last, gain in spans if last - first == 1]
+        ops = [each for each in single if self._steps[each[1]][1].index is not None]
+        ops = [(gain, step) for gain, step in ops if not self._steps[step][1].is_upload]
+        opened = {step for gain, step in sorted(ops)[-_MOST_OPENED:] if gain >= _LEAST_OPENED * self.total}
+        rungs = []
+        for first, last, gain in spans:
+            calls = [call for _, call in self._steps[first:last]]
+            if len(calls) == 1 and abs(gain) >= _LEAST_DIVIDED * self.total:
+                rungs += self._inside(first, first in opened)
+            else:
+                rungs.append(Rung(_kind_of(calls[0]) if len(calls) == 1 else "op", calls, gain))
+        return rungs
+
+
+def own_error(rung: Rung) -> float:
+    """The relative error that the rung makes in its call's outputs."""
+    return max(relative_error(old, new) for old, new in zip(rung.before, rung.after, strict=True))
