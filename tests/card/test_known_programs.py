@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import subprocess
 from pathlib import Path
 
@@ -18,6 +19,11 @@ PLANTED = json.loads((DATA / "planted/expected.json").read_text())["cases"]
 REMEDIES = {"01": "math_fidelity=HiFi", "02": "dtype=ttnn.bfloat16", "08": "numeric_stable=True", "09": "as float32"}
 KINDS_ACROSS_OPS = {"02", "05", "09", "10", "11"}
 FIELD = {"26": "softmax", "27": "matmul", "29": "matmul", "32": "rms_norm", "36": "matmul", "43": "typecast"}
+
+
+def figures(line):
+    """The last digits of PyTorch's sums follow its number of threads."""
+    return re.sub(r"\d\.\d{12,}", lambda number: f"{float(number[0]):.10f}", line)
 
 
 @pytest.fixture(scope="module", params=["wormhole", "blackhole"])
@@ -37,7 +43,7 @@ def test_the_programs(explained, subtests):
     for name, printed in OUTPUTS.items():
         with subtests.test(name):
             document = documents[Path(name).name[:2]]
-            assert document["printed"].strip().rpartition("\n")[2] == printed[chip]
+            assert figures(document["printed"].strip().rpartition("\n")[2]) == figures(printed[chip])
             shares = [cause["share"] for cause in document["causes"]]
             assert not shares or (sum(shares) == pytest.approx(1) and min(shares) >= 0)
 

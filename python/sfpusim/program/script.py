@@ -5,10 +5,11 @@ from __future__ import annotations
 import contextlib
 import os
 import random
-import runpy
 import sys
 import traceback
 from collections.abc import Callable
+from pathlib import Path
+from types import ModuleType
 
 import numpy as np
 import torch
@@ -46,7 +47,7 @@ def print_as_python_would(error: BaseException) -> None:
             print(error.code, file=sys.stderr)
         return
     report = traceback.TracebackException.from_exception(error)
-    report.stack[:] = [each for each in report.stack if not is_own_file(each.filename) and "runpy" not in each.filename]
+    report.stack[:] = [each for each in report.stack if not is_own_file(each.filename)]
     print("".join(report.format()), end="", file=sys.stderr, flush=True)
 
 
@@ -69,4 +70,10 @@ class Script:
         os.chdir(self._folder)
         sys.argv, sys.path = list(self._argv), list(self._search_path)
         self._restore_random()
-        runpy.run_path(self.path, run_name="__main__")
+        own, main = sys.modules["__main__"], ModuleType("__main__")
+        main.__file__ = self.path
+        sys.modules["__main__"] = main
+        try:
+            exec(compile(Path(self.path).read_bytes(), self.path, "exec", dont_inherit=True), vars(main))
+        finally:
+            sys.modules["__main__"] = own
