@@ -20,7 +20,7 @@ int64_t operand_significand(uint32_t word) { return ((word & fraction_mask) | sm
 int64_t with_sign_of(uint32_t word, int64_t magnitude) { return (word & sign_mask) != 0 ? -magnitude : magnitude; }
 
 uint32_t to_dst(Term sum, DstFormat format, Arch arch) {
-  if (sum.units == 0) return 0;
+  if (sum.units == 0 || sum.exponent == 0) return 0;
   const auto width = [](int64_t value) { return static_cast<int>(std::bit_width(static_cast<uint64_t>(value))); };
   const int precision = format == DstFormat::fp32 ? 24 : format == DstFormat::fp16 ? 11 : 8;
   int64_t magnitude = std::abs(sum.units);

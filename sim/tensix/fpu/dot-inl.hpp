@@ -77,7 +77,7 @@ HWY_INLINE void split_exponents(SplitSrc& split, size_t part, const SrcBank::Row
   const hn::Repartition<int16_t, decltype(words)> halves;
   const auto fields = hn::Set(words, (split.source.bits & exponent_mask) / 0x1'0000 * 0x1'0001);
   auto largest = hn::Zero(halves);
-#pragma GCC unroll 8
+  SFPUSIM_UNROLL(8)
   for (size_t i = 0; i < count; ++i) {
     for (size_t column = 0; column < run; column += hn::Lanes(words)) {
       const auto first = hn::ShiftRight<16>(hn::LoadU(words, &rows[i][column]));
@@ -102,9 +102,9 @@ HWY_INLINE void split_pieces(SplitSrc& split, size_t part, const SrcBank::Row* r
   const PieceOf piece_of(src, low, split.source.bits);
   const V fields = all(split.source.bits & exponent_mask);
   SrcBank::Row* const to = &split.pieces[low][part * count];
-#pragma GCC unroll 4
+  SFPUSIM_UNROLL(4)
   for (size_t row = 0; row < count; ++row) {
-#pragma GCC unroll 2
+    SFPUSIM_UNROLL(2)
     for (size_t column = 0; column < dst_columns; column += lanes) {
       const V word = get(&rows[row][column]);
       const F piece = src == src_a ? scaled(piece_of(word), away_from_zero) : piece_of(word);
@@ -132,16 +132,16 @@ HWY_INLINE const SrcBank::Row* largest_anchors(SplitOperands& split, size_t a_pa
   const uint32_t* b = &split.b.exponents[b_part * 4 * 8];
   for (size_t column = 0; column < dst_columns; column += lanes) {
     hn::Vec<decltype(halfwords)> largest[4];
-#pragma GCC unroll 8
+    SFPUSIM_UNROLL(8)
     for (uint32_t k = 0; k < 8; ++k) {
       const V of_a = get(a + k * dst_columns + column);
-#pragma GCC unroll 4
+      SFPUSIM_UNROLL(4)
       for (uint32_t row = 0; row < 4; ++row) {
         const auto sums = hn::BitCast(halfwords, plus(of_a, all(b[8 * row + k])));
         largest[row] = k == 0 ? sums : hn::Max(largest[row], sums);
       }
     }
-#pragma GCC unroll 4
+    SFPUSIM_UNROLL(4)
     for (uint32_t row = 0; row < 4; ++row) put(anchors_of_sums(largest[row]), &to[row][column]);
   }
   return to;
@@ -156,23 +156,23 @@ HWY_INLINE bool add_products(const Arithmetic& op, Dst& dst, uint32_t first_row,
   for (size_t column = 0; column < dst_columns; column += lanes) {
     V anchors[4];
     F totals[4][2];
-#pragma GCC unroll 4
+    SFPUSIM_UNROLL(4)
     for (uint32_t row = 0; row < 4; ++row) {
       anchors[row] = hn::BitCast(di, hn::SaturatedSub(hn::BitCast(halfwords, get(&largest[row][column])), drop));
       totals[row][0] = real(left<16>(anchors[row]));
       totals[row][1] = real(keep(anchors[row], bf16_mask));
     }
-#pragma GCC unroll 16
+    SFPUSIM_UNROLL(16)
     for (uint32_t step = 0; step < 16; ++step) {
       const uint32_t group = step % 2;
       const uint32_t k = 8 * group + step / 2;
       const F of_a = real(get(&a[k][column]));
-#pragma GCC unroll 4
+      SFPUSIM_UNROLL(4)
       for (uint32_t row = 0; row < 4; ++row) {
         totals[row][group] = hn::MulAdd(of_a, hn::Set(df, float_of(b[row][k])), totals[row][group]);
       }
     }
-#pragma GCC unroll 4
+    SFPUSIM_UNROLL(4)
     for (uint32_t row = 0; row < 4; ++row) {
       const AnchoredTerm first{totals[row][0], left<16>(anchors[row])};
       const AnchoredTerm second{totals[row][1], keep(anchors[row], bf16_mask)};
@@ -186,7 +186,7 @@ HWY_INLINE bool add_products(const Arithmetic& op, Dst& dst, uint32_t first_row,
 template <bool wide>
 HWY_INLINE void add_zero(const Arithmetic& op, Dst& dst, uint32_t first_row) {
   Quad<wide> quad(op.dst, dst, first_row, 0);
-#pragma GCC unroll 4
+  SFPUSIM_UNROLL(4)
   for (uint32_t row = 0; row < 4; ++row) {
     for (size_t column = 0; column < dst_columns; column += lanes) {
       quad.set(row, column, without_nan(flushed_to_zero(quad.read(row, column))));

@@ -28,7 +28,7 @@ class ElementOperands {
     if (!op.one_b_row && !op.one_b_column) return;
     const size_t step = op.one_b_row ? 0 : 1;
     const bool one_column = op.one_b_column;
-#pragma GCC unroll 8
+    SFPUSIM_UNROLL(8)
     for (size_t row = 0; row < 8; ++row) {
       const SrcBank::Row& words = b_rows_[row * step];
       for (size_t column = 0; column < dst_columns; column += lanes) {
@@ -109,9 +109,9 @@ HWY_NOINLINE uint32_t element_quads(const Arithmetic& op, Registers& registers) 
     Quad<wide> quad =
         accumulates ? Quad<wide>(op.dst, registers.dst, first_row, 0) : Quad<wide>(op.dst, registers.dst, first_row);
     Guard guard(op.mode.arch);
-#pragma GCC unroll 2
+    SFPUSIM_UNROLL(2)
     for (size_t column = 0; column < dst_columns; column += lanes) {
-#pragma GCC unroll 4
+      SFPUSIM_UNROLL(4)
       for (size_t row = 0; row < 4; ++row) {
         const V a = in.a(first_row + row, column);
         const V b = in.b(first_row + row, column);
@@ -148,7 +148,7 @@ HWY_NOINLINE uint32_t maximum_quad(const Arithmetic& op, Registers& registers) {
   for (size_t column = 0; column < dst_columns; column += lanes) {
     V most = get(&rows[0][column]);
     V least = most;
-#pragma GCC unroll 15
+    SFPUSIM_UNROLL(15)
     for (size_t k = 1; k < 16; ++k) {
       most = hn::Max(most, get(&rows[k][column]));
       least = hn::Min(least, get(&rows[k][column]));

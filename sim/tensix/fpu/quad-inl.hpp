@@ -12,6 +12,13 @@
 #include "sim/tensix/fpu/apply.hpp"
 #include "sim/tensix/registers/dst-inl.hpp"
 
+// Unrolling keeps a quad in registers. Under the sanitizers it would only multiply the checks to be compiled.
+#ifdef __SANITIZE_ADDRESS__
+#define SFPUSIM_UNROLL(times)
+#else
+#define SFPUSIM_UNROLL(times) HWY_PRAGMA(GCC unroll times)
+#endif
+
 HWY_BEFORE_NAMESPACE();
 namespace sfpusim::tensix::matrix::HWY_NAMESPACE {
 
@@ -60,7 +67,7 @@ class Quad {
 #else
     // The rows are next to each other, so the halves of two vectors fill one.
     auto* const top = reinterpret_cast<int16_t*>(&dst_.rows) + index_ * dst_columns;
-#pragma GCC unroll 4
+    SFPUSIM_UNROLL(4)
     for (size_t i = 0; i < size; i += 2 * lanes) {
       const auto first = hn::BitCast(d16, results_[i / lanes]);
       const auto second = hn::BitCast(d16, results_[i / lanes + 1]);

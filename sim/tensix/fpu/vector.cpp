@@ -45,9 +45,9 @@ HWY_INLINE void move_quads(const MoveToDst& op, Registers& registers) {
   const V kept = all(op.bits);
   for (uint32_t first_row = 0; first_row < op.rows; first_row += 4) {
     Quad<wide> quad(op.to, registers.dst, first_row);
-#pragma GCC unroll 4
+    SFPUSIM_UNROLL(4)
     for (uint32_t row = 0; row < 4; ++row, from += step) {
-#pragma GCC unroll 2
+      SFPUSIM_UNROLL(2)
       for (size_t column = 0; column < dst_columns; column += lanes) {
         const V word = get(&(*from)[column]);
         quad.set(row, column, hn::IfThenZeroElse(has_zero_exponent(hn::Or(word, never_zero)), hn::And(word, kept)));

@@ -188,6 +188,11 @@ TEST_CASE("a denormal of SrcB that is kept has a hidden one") {
     core.put_factors({0}, {0x1p-127F});
     core.run(elwadd, add_dst);
     CHECK(core.bf16(0) == (keeps != 0 ? 0x1.4p-125F : 0x1p-126F));
+    core.set_formats(DataFormat::tf32, DataFormat::tf32);
+    core.b()[0][0] = 0x007f'e000;
+    core.run(elwadd);
+    CHECK(core.bf16(0) == 0);
+    CHECK(matrix_element(FpuOp::add, 0, 0x007f'e000, 0, {.keeps_denormals = true}).word == 0);
   }
 }
 

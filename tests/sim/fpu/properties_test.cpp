@@ -120,14 +120,18 @@ TEST_CASE("MVMUL sees what the unit's own instructions write to a bank") {
 
 TEST_CASE("any word on any configuration is carried out, and leaves Src with 19 bits") {
   std::mt19937 random(8);
+  const auto few_bits = [&] {
+    const uint32_t half = random();
+    return half & random();
+  };
   for (const Arch arch : chips) {
     FpuBench core(arch);
     core.fill_at_random(random);
     for (int trial = 0; trial < 20'000; ++trial) {
       const uint32_t word = random();
       if (tensix_units(arch)[word >> 24] != TensixUnit::matrix || opcode_of(word) == clrexphist) continue;
-      for (uint16_t& value : core.registers.threads[0].config) value = random() & random();
-      for (const uint32_t index : {0, 1, 2, 6, 220}) core.context().bank()[index] = random() & random();
+      for (uint16_t& value : core.registers.threads[0].config) value = few_bits();
+      for (const uint32_t index : {0, 1, 2, 6, 220}) core.context().bank()[index] = few_bits();
       core.dst.remapped = random() % 2 == 0;
       core.dst.swizzled = random() % 2 == 0;
       core.dst.narrow_is_wide = random() % 2 == 0;
