@@ -3,6 +3,7 @@
 
 #include <cstdint>
 #include <span>
+#include <tuple>
 
 #include "sim/tensix/registers/context.hpp"
 #include "sim/tensix/sfpu/engine/code.hpp"
@@ -28,7 +29,9 @@ struct Cell {
     return view == View::wide ? dst.wide(row + base) : dst.narrow(row + base);
   }
 
-  auto operator<=>(const Cell&) const = default;
+  bool operator<(const Cell& other) const {
+    return std::tie(address, view, is_valid_bits) < std::tie(other.address, other.view, other.is_valid_bits);
+  }
 };
 
 struct CellPort {

@@ -17,16 +17,16 @@ constexpr int first_programmable_lreg = 12;
 
 }  // namespace
 
-struct BlockCache::Shared : sfpu::BlockStore {
+struct BlockCache::Store : sfpu::BlockStore {
   using BlockStore::BlockStore;
 };
 
-BlockCache::BlockCache(Arch arch, bool ignore_hazards) : shared_(std::make_unique<Shared>(arch, ignore_hazards)) {
+BlockCache::BlockCache(Arch arch, bool ignore_hazards) : store_(std::make_unique<Store>(arch, ignore_hazards)) {
   simd_target();
 }
 BlockCache::~BlockCache() = default;
 
-uint64_t BlockCache::misses() const { return shared_->misses(); }
+uint64_t BlockCache::misses() const { return store_->misses(); }
 
 struct VectorUnit::Own {
   sfpu::BlockStore* store = nullptr;
@@ -60,7 +60,7 @@ struct VectorUnit::Own {
 };
 
 VectorUnit::VectorUnit(BlockCache& cache) : own_(std::make_unique<Own>()) {
-  own_->store = cache.shared_.get();
+  own_->store = cache.store_.get();
   auto& known = own_->state.known;
   known.fill({0, true});
   for (size_t i = 0; i < sfpu::reset_constants.size(); ++i)

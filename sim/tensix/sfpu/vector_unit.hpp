@@ -31,8 +31,8 @@ class BlockCache {
 
  private:
   friend class VectorUnit;
-  struct Shared;
-  std::unique_ptr<Shared> shared_;
+  struct Store;
+  std::unique_ptr<Store> store_;
 };
 
 /// Where a stream is cut into calls changes no bit, cycle or warning.

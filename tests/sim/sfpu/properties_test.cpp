@@ -203,7 +203,7 @@ TEST_CASE("blocks give the bits and cycles of a launch") {
     StreamMaker maker(seed + 1000, arch);
     const Stream init = maker.init();
     const Stream tile = maker.tile(32, false);
-    auto program = std::make_shared<Program>(arch);
+    auto program = std::make_shared<Program>(Program{arch});
     for (const Pushed& word : init) program->init.push_back({.word = word.word});
     for (const Pushed& word : tile) program->tile.push_back({.word = word.word});
     const Schedule schedule = resolve({arch, wide ? DstFormat::fp32 : DstFormat::bf16, {{program, 0}}, 2});
