@@ -26,6 +26,7 @@ struct NocRequest {
   bool acknowledged = false;
   bool multicast = false;
   bool includes_sender = false;
+  bool reached_sender = false;  ///< A multicast's sender has its copy already.
 };
 
 class Niu {

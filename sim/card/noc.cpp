@@ -153,10 +153,18 @@ void Noc::send(Core& sender, const NocRequest& request, Processor processor, uin
   const bool own_l1 =
       node.kind == Node::Kind::worker && node.index == sender.place.node.index && request.remote < address::local_ram;
   const bool fills_l1 = request.kind != RequestKind::read || request.local < address::local_ram;
-  if (!request.multicast && fills_l1 && (node.kind == Node::Kind::dram || (own_l1 && outbox.letters.empty())))
+  if (!request.multicast && fills_l1 && (node.kind == Node::Kind::dram || (own_l1 && !outbox.has_read)))
     return carry_out(sender, request, payload);
-  outbox.letters.push_back({request, outbox.payloads.size(), processor, pc});
+  outbox.has_read |= request.kind == RequestKind::read;
+  Letter& letter = outbox.letters.emplace_back(Letter{request, outbox.payloads.size(), processor, pc});
   outbox.payloads.insert(outbox.payloads.end(), payload.begin(), payload.end());
+
+  // Kernels use their own copy of a multicast as soon as it has been sent, without waiting for the answers.
+  if (!request.multicast || !request.includes_sender || request.remote >= address::local_ram) return;
+  if (std::ranges::count(grid.workers_between(request.noc, request.start, request.node), sender.place.node.index) == 0)
+    return;
+  letter.request.reached_sender = true;
+  apply(sender, request, sender.place.node, payload);
 }
 
 void Noc::deliver(Core& sender) {
@@ -178,6 +186,7 @@ void Noc::deliver(Core& sender) {
   if (!outbox.letters.empty()) return;
   taken.letters.clear();
   taken.payloads.clear();
+  taken.has_read = false;
   outbox = std::move(taken);
 }
 
@@ -186,8 +195,9 @@ void Noc::carry_out(Core& sender, const NocRequest& request, std::span<const uin
   if (request.multicast) {
     std::vector<uint32_t> workers = grid.workers_between(request.noc, request.start, request.node);
     if (!request.includes_sender) std::erase(workers, sender.place.node.index);
-    for (const uint32_t worker : workers) apply(sender, request, grid.cores[worker].node, payload);
     receivers = workers.size();
+    if (request.reached_sender) std::erase(workers, sender.place.node.index);
+    for (const uint32_t worker : workers) apply(sender, request, grid.cores[worker].node, payload);
   } else {
     apply(sender, request, grid.find(request.noc, request.node), payload);
   }

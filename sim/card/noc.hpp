@@ -47,6 +47,7 @@ class Noc {
   struct Outbox {
     std::vector<Letter> letters;
     std::vector<uint8_t> payloads;
+    bool has_read = false;  ///< Its answer must land before the core's later requests to itself.
   };
 
   std::span<uint8_t> in_dram(const Node& node, uint64_t address, size_t size) const;
