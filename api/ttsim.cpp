@@ -59,12 +59,23 @@ nlohmann::json json_of(const CardDiagnostic& diagnostic) {
           {"count", count}};
 }
 
+/// The driver never makes two calls at once, so this is nearly always free, and then it costs half of what a mutex
+/// does.
+struct SpinLock {
+  std::atomic_flag held;
+
+  void lock() {
+    while (held.test_and_set(std::memory_order_acquire)) std::this_thread::yield();
+  }
+  void unlock() { held.clear(std::memory_order_release); }
+};
+
 class Library {
  public:
   /// One call at a time, in the default floating-point mode, and with no exception let out.
   template <class Work>
   void guarded(Work work) noexcept {
-    const std::scoped_lock lock(mutex_);
+    const std::scoped_lock lock(busy_);
     const DefaultFloatMode mode;
     try {
       work();
@@ -114,7 +125,7 @@ class Library {
   bool quiet = false;
 
  private:
-  std::mutex mutex_;
+  SpinLock busy_;
   std::optional<Board> board_;
   HostMemory host_;
   std::unique_ptr<Card> card_;

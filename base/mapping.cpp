@@ -19,6 +19,8 @@ Mapping::Mapping(size_t size) : start_(nullptr, Unmap{size}) {
   }
 }
 
+void Mapping::prefer_large_pages() const { madvise(bytes().data(), bytes().size(), MADV_HUGEPAGE); }
+
 void Mapping::Unmap::operator()(uint8_t* start) const { munmap(start, size + guard_size); }
 
 }  // namespace sfpusim

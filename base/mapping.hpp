@@ -15,6 +15,9 @@ class Mapping {
 
   [[nodiscard]] std::span<uint8_t> bytes() const { return {start_.get(), start_.get_deleter().size}; }
 
+  /// For memory that is used densely: it is then touched in larger pieces, and reached faster.
+  void prefer_large_pages() const;
+
  private:
   struct Unmap {
     size_t size;

@@ -83,8 +83,11 @@ void Core::run(riscv::DecodeCache& cache) {
     if (executed() >= limit) return void(wants_turn_ = !is_ethernet());
     moved = false;
     for (const Processor processor : turn_order) {
-      moved |= attempt(ports_[processor], [&] { return !tensix_faulted_ && tensix_.advance(); });
-      moved |= attempt(ports_[processor], [&] { return run_processor(ports_[processor], cache); });
+      moved |= attempt(ports_[processor], [&] {
+        const uint32_t thread = processor - trisc0;
+        const bool advanced = thread < tensix::thread_count && !tensix_faulted_ && tensix_.advance(thread);
+        return run_processor(ports_[processor], cache) || advanced;
+      });
     }
     moved = moved || attempt(ports_[trisc1], [&] { return !tensix_faulted_ && tensix_.advance_regardless(); });
   }

@@ -70,13 +70,14 @@ class Port : public riscv::Device {
   riscv::Access store_mailbox(uint32_t address, uint32_t value);
   uint32_t* gpr_at(uint32_t address);
   bool may_touch_registers();
-  bool push_word(uint32_t to_thread, uint32_t word, uint32_t index);
+  uint32_t push_words(uint32_t to_thread, std::span<tensix::Pushed> words);
   riscv::Access block_at(uint32_t address);
 
   Core& core_;
   uint32_t blocked_at_ = 0;
   uint64_t after_last_push_ = 0;
   std::map<uint32_t, uint32_t> csrs_;
+  std::array<tensix::Pushed, riscv::longest_push> pushing_{};
   alignas(4) std::array<uint8_t, 8192> local_ram_{};
 
  public:

@@ -61,7 +61,7 @@ Noc::Noc(const Board& board, tensix::BlockCache& cache)
     if (cores.back()->is_ethernet()) report_no_link(arch_, cores.back()->l1());
   }
   for (uint32_t i = 0; i < grid.dram_channels; ++i)
-    dram_.emplace_back(size_t{arch_ == Arch::blackhole ? 4U : 2U} << 30);
+    dram_.emplace_back(size_t{arch_ == Arch::blackhole ? 4U : 2U} << 30).prefer_large_pages();
 }
 
 void Noc::wake(uint32_t core) {

@@ -52,18 +52,20 @@ Access Port::block_at(uint32_t address) {
   return Access::blocked;
 }
 
-inline bool Port::push_word(uint32_t to_thread, uint32_t word, uint32_t index) {
-  if (core_.tensix_faulted_) return false;
+/// The first word is pushed now, and each of the others a cycle later.
+inline uint32_t Port::push_words(uint32_t to_thread, std::span<tensix::Pushed> words) {
+  blocked_at_ = address::push;
+  if (core_.tensix_faulted_) return 0;
   if (is_trisc() && hart.call().kernels > core_.kernels_begun_) [[unlikely]] {
     core_.kernels_begun_ = hart.call().kernels;
     core_.tensix_.begin_kernel();
   }
-  const uint64_t now = hart.cycles + index;
-  const auto gap = static_cast<uint16_t>(std::min<uint64_t>(now - after_last_push_, UINT16_MAX));
-  if (!core_.tensix_.push(to_thread, {word, hart.pc + 4 * index, gap})) return block_at(address::push), false;
-  after_last_push_ = now + 1;
+  words[0].gap = static_cast<uint16_t>(std::min<uint64_t>(hart.cycles - after_last_push_, UINT16_MAX));
+  const size_t pushed = core_.tensix_.push(to_thread, words);
+  if (pushed == 0) return 0;
+  after_last_push_ = hart.cycles + pushed;
   busy_since = hart.instructions;
-  return true;
+  return pushed;
 }
 
 uint32_t Port::push(std::span<const uint32_t> words) {
@@ -71,8 +73,9 @@ uint32_t Port::push(std::span<const uint32_t> words) {
     fail(ErrorKind::input, "the word {:#010x} is no instruction that this processor can run", words[0]);
   }
   uint32_t count = 0;
-  while (count < words.size() && words[count] != 0 && push_word(thread(), std::rotr(words[count], 2), count)) ++count;
-  return count;
+  for (; count < words.size() && words[count] != 0; ++count)
+    pushing_[count] = {std::rotr(words[count], 2), hart.pc + 4 * count};
+  return push_words(thread(), std::span(pushing_).first(count));
 }
 
 Access Port::load(uint32_t address, uint32_t size, uint32_t& value) {
@@ -95,7 +98,8 @@ Access Port::load_word(uint32_t address, uint32_t& value) {
 Access Port::store(uint32_t address, uint32_t size, uint32_t value) {
   if (address - address::push < 0x3'0000 &&
       (processor == brisc || (is_trisc() && address - address::push < 0x1'0000))) {
-    return push_word(thread() + ((address - address::push) >> 16), value, 0) ? Access::active : Access::blocked;
+    tensix::Pushed word{value, hart.pc};
+    return push_words(thread() + ((address - address::push) >> 16), {&word, 1}) != 0 ? Access::active : Access::blocked;
   }
   if (address >= address::mop_config && processor != ncrisc && !core_.is_ethernet()) {
     if (address - address::blackhole_dst >= dst_window_size || core_.arch != Arch::blackhole)

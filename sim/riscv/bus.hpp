@@ -22,6 +22,8 @@ enum class Access : uint8_t {
   blocked,  ///< Nothing has changed, and the instruction will run again.
 };
 
+inline constexpr uint32_t longest_push = 32;
+
 /// Any of these may throw Error for an address that has nothing behind it.
 class Device {
  public:

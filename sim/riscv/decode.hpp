@@ -49,7 +49,7 @@ enum class Kind : uint8_t {
 /// Writes to x0 go to this register, which nothing reads.
 inline constexpr uint8_t discarded = 32;
 
-struct Decoded {
+struct alignas(16) Decoded {
   uint32_t word = 0;
   uint32_t imm = 0;
   Kind kind = Kind::tensix;

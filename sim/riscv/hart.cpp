@@ -25,33 +25,19 @@ T read_as(const uint8_t* place) {
 
 }  // namespace
 
-// The hardware rounds an unaligned address down.
-
 template <class T>
-inline bool Hart::load(Device& device, const Decoded& in) {
-  const uint32_t address = x[in.rs1] + in.imm;
+bool Hart::load(Device& device, const Decoded& in, uint32_t address) {
   uint32_t value = 0;
-  if (const uint8_t* place = ram_at(address & -sizeof(T))) {
-    value = read_as<std::make_unsigned_t<T>>(place);
-  } else if (const Access access = device.load(address, sizeof(T), value); access != Access::passive) {
-    idle_.changed_something();
-    if (access == Access::blocked) return false;
-  }
+  const Access access = device.load(address, sizeof(T), value);
+  if (access != Access::passive) idle_.changed_something();
+  if (access == Access::blocked) return false;
   idle_.loaded(address, sizeof(T), value);
   x[in.rd] = static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): lb extends the sign.
   return true;
 }
 
 template <class T>
-inline bool Hart::store(Device& device, const Decoded& in) {
-  const uint32_t address = x[in.rs1] + in.imm;
-  const auto value = static_cast<T>(x[in.rs2]);
-  if (uint8_t* place = ram_at(address & -sizeof(T))) {
-    if (read_as<T>(place) != value) idle_.changed_something();
-    idle_.loaded(address, sizeof(T), value);  // The loop would undo another's write here.
-    std::memcpy(place, &value, sizeof value);
-    return true;
-  }
+bool Hart::store(Device& device, uint32_t address, T value) {
   const Access access = device.store(address, sizeof(T), value);
   if (access != Access::passive) idle_.changed_something();
   return access != Access::blocked;
@@ -81,7 +67,7 @@ void Hart::access_csr(Device& device, const Decoded& in) {
 
 inline uint32_t Hart::push(Device& device) {
   const auto* words = reinterpret_cast<const uint32_t*>(code_.at(pc));
-  const uint32_t most = std::min((code_.size - (pc - code_.base)) / 4, 64U);
+  const uint32_t most = std::min((code_.size - (pc - code_.base)) / 4, longest_push);
   uint32_t count = 1;
   while (count < most && (words[count] & 3) != 3) ++count;
   idle_.changed_something();
@@ -89,103 +75,135 @@ inline uint32_t Hart::push(Device& device) {
 }
 
 // How the cores predict is not published. Here a branch is expected to do what it did last, and a loop to go on.
-inline uint32_t Hart::mispredict(bool taken, uint32_t offset) {
-  bool expected = true;
-  if (static_cast<int32_t>(offset) > 0) {
-    auto last = last_taken_[pc / 4 % last_taken_.size()];
-    expected = last;
-    last = taken;
-  }
-  return taken == expected ? 0 : costs_->mispredict.value;
+inline bool Hart::is_predicted(uint32_t at, bool taken, uint32_t offset) {
+  if (static_cast<int32_t>(offset) <= 0) return taken;
+  auto last = last_taken_[at / 4 % last_taken_.size()];
+  if (last == taken) return true;
+  last = taken;
+  return false;
 }
 
-inline void Hart::note_jump(const Decoded& in, uint32_t target) {
+inline void Hart::note_jump(const Decoded& in, uint32_t at, uint32_t target) {
   if (call_.in_kernel) {
     call_.in_kernel = target != call_.returns_to;
   } else if (in.rd != discarded) {
     const bool by_pointer = in.kind == Kind::jalr;
-    call_ = {x, pc + 4, by_pointer ? target : call_.entry, by_pointer, call_.kernels + (by_pointer ? 1 : 0)};
+    call_ = {x, at + 4, by_pointer ? target : call_.entry, by_pointer, call_.kernels + (by_pointer ? 1 : 0)};
   }
 }
 
+// Between two jumps, the pc and the counters live in local variables, and are written back only for a device to see.
 Hart::Stop Hart::run(Device& device, DecodeCache& cache, uint64_t budget) {
   using enum Kind;
   const uint64_t limit = instructions + budget;
   idle_.changed_something();
-  for (uint32_t next = pc;;) {
-    if (!code_.holds(next) || next % 4 != 0) [[unlikely]] {
-      code_ = device.code_at(next);
-      if (!code_.holds(next)) return pc = next, Stop::blocked;
+  for (uint32_t target = pc;;) {
+    if (!code_.holds(target) || target % 4 != 0) [[unlikely]] {
+      code_ = device.code_at(target);
+      if (!code_.holds(target)) return pc = target, Stop::blocked;
     }
-    pc = next;
-    next += 4;
-    const Decoded& in = cache.find(pc, read_as<uint32_t>(code_.at(pc)));
-    const uint32_t a = x[in.rs1];
-    const uint32_t b = x[in.rs2];
-    const auto branch = [&](bool taken) {
-      cycles += mispredict(taken, in.imm);
-      if (taken) next = pc + in.imm;
+    pc = target;
+    uint32_t at = target;
+    const Ram code = code_;
+    const auto catch_up = [&] {
+      const uint32_t count = (at - std::exchange(pc, at)) / 4;
+      cycles += count;
+      instructions += count;
     };
-    const auto jump = [&](uint32_t target) {
-      note_jump(in, target);
-      x[in.rd] = std::exchange(next, target);
-    };
-    bool done = true;
-    switch (in.kind) {
-      case tensix: {
-        const uint32_t pushed = push(device);
-        if (pushed == 0) return Stop::blocked;
-        next = pc + 4 * pushed;
-        cycles += pushed;
-        instructions += pushed;
-        continue;
+    for (;; at += 4) {
+      if (!code.holds(at)) [[unlikely]] {
+        target = at;
+        at -= 4;
+        break;
       }
-      case illegal: fail_illegal(in.word);
-      case nop: break;
-      case lui: x[in.rd] = in.imm; break;
-      case auipc: x[in.rd] = pc + in.imm; break;
+      const Decoded& in = cache.find(at, read_as<uint32_t>(code.at(at)));
+      const uint32_t a = x[in.rs1];
 
-      case addi: x[in.rd] = a + in.imm; break;
-      case andi: x[in.rd] = a & in.imm; break;
-      case ori: x[in.rd] = a | in.imm; break;
-      case slli: x[in.rd] = a << in.rs2; break;
-      case srli: x[in.rd] = a >> in.rs2; break;
-      case other_immediate: x[in.rd] = immediate_operation(in.word, a).value_or(0); break;
+      // The hardware rounds an unaligned address down. Each of these three says whether to go straight on.
+      const auto loads = [&]<class T>(T) __attribute__((always_inline)) {
+        const uint8_t* place = ram_at((a + in.imm) & -sizeof(T));
+        if (place == nullptr) return catch_up(), load<T>(device, in, a + in.imm);
+        idle_.loaded(a + in.imm, sizeof(T), read_as<std::make_unsigned_t<T>>(place));
+        x[in.rd] = read_as<T>(place);  // NOLINT(bugprone-signed-char-misuse)
+        return true;
+      };
+      const auto stores = [&]<class T>(T value) __attribute__((always_inline)) {
+        uint8_t* place = ram_at((a + in.imm) & -sizeof(T));
+        if (place == nullptr) return catch_up(), store(device, a + in.imm, value);
+        // A loop that stores what is there already would still undo another's write, so that place is watched too.
+        read_as<T>(place) == value ? idle_.loaded(a + in.imm, sizeof(T), value) : idle_.changed_something();
+        std::memcpy(place, &value, sizeof value);
+        return true;
+      };
+      const auto falls_through = [&](bool taken) {
+        if (!is_predicted(at, taken, in.imm)) cycles += costs_->mispredict;
+        target = at + in.imm;
+        return !taken;
+      };
+      const auto b = [&] { return x[in.rs2]; };
+      switch (in.kind) {
+        case tensix: {
+          catch_up();
+          const uint32_t pushed = push(device);
+          if (pushed == 0) return Stop::blocked;
+          at += 4 * (pushed - 1);
+          continue;
+        }
+        case illegal: catch_up(), fail_illegal(in.word);
+        case nop: continue;
+        case lui: x[in.rd] = in.imm; continue;
+        case auipc: x[in.rd] = at + in.imm; continue;
 
-      case add: x[in.rd] = a + b; break;
-      case sub: x[in.rd] = a - b; break;
-      case bit_and: x[in.rd] = a & b; break;
-      case bit_or: x[in.rd] = a | b; break;
-      case multiply:
-      case divide: cycles += (in.kind == multiply ? costs_->multiply : costs_->divide) - 1; [[fallthrough]];
-      case other_register: x[in.rd] = register_operation(in.word, a, b).value_or(0); break;
+        case addi: x[in.rd] = a + in.imm; continue;
+        case andi: x[in.rd] = a & in.imm; continue;
+        case ori: x[in.rd] = a | in.imm; continue;
+        case slli: x[in.rd] = a << in.rs2; continue;
+        case srli: x[in.rd] = a >> in.rs2; continue;
+        case other_immediate: x[in.rd] = immediate_operation(in.word, a).value_or(0); continue;
 
-      case lb: done = load<int8_t>(device, in); break;
-      case lh: done = load<int16_t>(device, in); break;
-      case lw: done = load<uint32_t>(device, in); break;
-      case lbu: done = load<uint8_t>(device, in); break;
-      case lhu: done = load<uint16_t>(device, in); break;
-      case sb: done = store<uint8_t>(device, in); break;
-      case sh: done = store<uint16_t>(device, in); break;
-      case sw: done = store<uint32_t>(device, in); break;
-      case atomic: run_atomic(in); break;
-      case csr: access_csr(device, in); break;
+        case add: x[in.rd] = a + b(); continue;
+        case sub: x[in.rd] = a - b(); continue;
+        case bit_and: x[in.rd] = a & b(); continue;
+        case bit_or: x[in.rd] = a | b(); continue;
+        case multiply:
+        case divide: cycles += (in.kind == multiply ? costs_->multiply : costs_->divide) - 1; [[fallthrough]];
+        case other_register: x[in.rd] = register_operation(in.word, a, b()).value_or(0); continue;
+        case atomic: catch_up(), run_atomic(in); continue;
+        case csr: catch_up(), access_csr(device, in); continue;
 
-      case beq: branch(a == b); break;
-      case bne: branch(a != b); break;
-      case blt: branch(static_cast<int32_t>(a) < static_cast<int32_t>(b)); break;
-      case bge: branch(static_cast<int32_t>(a) >= static_cast<int32_t>(b)); break;
-      case bltu: branch(a < b); break;
-      case bgeu: branch(a >= b); break;
-      case jal: jump(pc + in.imm); break;
-      case jalr: jump((a + in.imm) & ~1U); break;
+        // clang-format off
+        case lb: if (loads(int8_t{})) continue; return Stop::blocked;
+        case lh: if (loads(int16_t{})) continue; return Stop::blocked;
+        case lw: if (loads(uint32_t{})) continue; return Stop::blocked;
+        case lbu: if (loads(uint8_t{})) continue; return Stop::blocked;
+        case lhu: if (loads(uint16_t{})) continue; return Stop::blocked;
+        case sb: if (stores(static_cast<uint8_t>(b()))) continue; return Stop::blocked;
+        case sh: if (stores(static_cast<uint16_t>(b()))) continue; return Stop::blocked;
+        case sw: if (stores(b())) continue; return Stop::blocked;
+
+        case beq: if (falls_through(a == b())) continue; break;
+        case bne: if (falls_through(a != b())) continue; break;
+        case blt: if (falls_through(static_cast<int32_t>(a) < static_cast<int32_t>(b()))) continue; break;
+        case bge: if (falls_through(static_cast<int32_t>(a) >= static_cast<int32_t>(b()))) continue; break;
+        case bltu: if (falls_through(a < b())) continue; break;
+        case bgeu: if (falls_through(a >= b())) continue; break;
+        // clang-format on
+        case jal:
+        case jalr:
+          target = in.kind == jal ? at + in.imm : (a + in.imm) & ~1U;
+          note_jump(in, at, target);
+          x[in.rd] = at + 4;
+          break;
+        default: __builtin_unreachable();
+      }
+      break;
     }
-    if (!done) return Stop::blocked;
+    catch_up();
     ++cycles;
     ++instructions;
-    if (next > pc || !code_.holds(next)) continue;
-    if (idle_.is_idle_at(next, x)) return pc = next, Stop::parked;
-    if (instructions >= limit) return pc = next, Stop::budget;
+    if (target > at || !code.holds(target)) continue;
+    if (idle_.is_idle_at(target, x)) return pc = target, Stop::parked;
+    if (instructions >= limit) return pc = target, Stop::budget;
   }
 }
 

@@ -51,15 +51,16 @@ class Hart {
     return shared_.holds(address) ? shared_.at(address) : nullptr;
   }
 
+  /// False if the device is not ready.
   template <class T>
-  bool load(Device& device, const Decoded& in);
+  bool load(Device& device, const Decoded& in, uint32_t address);
   template <class T>
-  bool store(Device& device, const Decoded& in);
+  bool store(Device& device, uint32_t address, T value);
   void run_atomic(const Decoded& in);
   void access_csr(Device& device, const Decoded& in);
   uint32_t push(Device& device);
-  uint32_t mispredict(bool taken, uint32_t offset);
-  void note_jump(const Decoded& in, uint32_t target);
+  bool is_predicted(uint32_t at, bool taken, uint32_t offset);
+  void note_jump(const Decoded& in, uint32_t at, uint32_t target);
 
   const ChipCosts* costs_;
   Ram shared_;
@@ -67,7 +68,7 @@ class Hart {
   Ram code_;
   IdleLoop idle_;
   Call call_;
-  std::bitset<1 << 14> last_taken_;
+  std::bitset<1 << 13> last_taken_;
 };
 
 }  // namespace sfpusim::riscv

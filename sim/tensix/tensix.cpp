@@ -25,26 +25,25 @@ Tensix::Tensix(Arch arch, std::span<uint8_t> l1, std::span<uint8_t> instruction_
   registers.arch = arch;
 }
 
-bool Tensix::push(uint32_t thread, const Pushed& word) {
+size_t Tensix::push(uint32_t thread, std::span<const Pushed> words) {
   Thread& t = threads_[thread];
-  const bool waiting = !t.frontend.empty();
-  const bool direct = t.frontend.is_transparent() && units_[word.word >> 24] != TensixUnit::expander;
-  if (direct && issue(t, word)) return true;
-  if (t.frontend.full()) return false;
-  t.frontend.push(word);
-  if (!waiting && !direct) drain(t);
-  return true;
-}
-
-bool Tensix::advance() {
-  bool moved = false;
-  for (Thread& thread : threads_) moved |= !thread.frontend.empty() && drain(thread);
-  return moved;
+  size_t done = 0;
+  while (done < words.size() && !t.frontend.full()) {
+    bool waiting = !t.frontend.empty();
+    if (t.frontend.is_transparent()) {
+      done += issue_all(t, words.subspan(done));
+      if (done == words.size()) break;
+      waiting = units_[words[done].word >> 24] != TensixUnit::expander;
+    }
+    t.frontend.push(words[done++]);
+    if (!waiting) drain(t);
+  }
+  return done;
 }
 
 bool Tensix::advance_regardless() {
   holds_releases_ = false;
-  const bool moved = advance();
+  const bool moved = advance(0) || advance(1) || advance(2);
   holds_releases_ = true;
   return moved;
 }
@@ -63,32 +62,51 @@ inline bool Tensix::releases_too_early(uint32_t word) {
 bool Tensix::drain(Thread& thread) {
   bool moved = false;
   for (std::span<const Pushed> words; !(words = thread.frontend.ready()).empty(); moved = true) {
-    size_t done = 0;
-    while (done < words.size()) {
-      size_t joined = done;
-      while (thread.gate.is_open() && joined < words.size() && joins_block(thread, words[joined].word)) ++joined;
-      if (joined > done) {
-        collect(thread, words.subspan(done, joined - done));
-        done = joined;
-      } else if (issue(thread, words[done])) {
-        ++done;
-      } else {
-        thread.frontend.pop(done);
-        return moved || done > 0;
-      }
-    }
+    const size_t done = issue_all(thread, words);
     thread.frontend.pop(done);
+    if (done == words.size()) continue;
+    if (const auto [word, pc, gap, expanded] = words[done]; units_[word >> 24] == TensixUnit::expander) {
+      const Error error(ErrorKind::input, fmt::format("{} comes out of a MOP or a REPLAY, which cannot run it",
+                                                      mnemonic(opcode_of(word))));
+      throw ThreadFault(error, thread.context.thread_number, pc);
+    }
+    return moved || done > 0;
   }
   return moved;
 }
 
 /// The words that touch nothing but the counters can stay among the vector unit's own.
-inline bool Tensix::joins_block(const Thread& thread, uint32_t word) const {
-  if (units_[word >> 24] == TensixUnit::vector) return true;
-  if (block_.empty() || vector_user_ != &thread) return false;
+inline bool Tensix::joins_block(uint32_t word) const {
   const Opcode opcode = opcode_of(word);
+  if (units_[word >> 24] == TensixUnit::vector) [[likely]] {
+    return true;
+  }
   return opcode == Opcode::incrwc || opcode == Opcode::nop || opcode == Opcode::dmanop ||
          (opcode == Opcode::setrwc && bit_field(word, 23, 22) == 0);
+}
+
+size_t Tensix::issue_all(Thread& thread, std::span<const Pushed> words) {
+  size_t done = 0;
+  while (done < words.size()) {
+    const uint32_t word = words[done].word;
+    const TensixUnit unit = units_[word >> 24];
+    if (unit == TensixUnit::expander) break;
+    if (!thread.gate.is_open() && thread.gate.holds(word, unit, thread.context)) break;
+    const bool has_block = vector_user_ == &thread && !block_.empty();
+    if (unit == TensixUnit::vector || (has_block && (joins_block(word) || opcode_of(word) == Opcode::stallwait))) {
+      if (opcode_of(word) == Opcode::stallwait) thread.gate.latch(word, thread.context);
+      size_t end = done + 1;
+      const size_t most = thread.gate.is_open() ? words.size() : end;
+      while (end < most && joins_block(words[end].word)) ++end;
+      collect(thread, words.subspan(done, end - done));
+      done = end;
+    } else if (issue(thread, words[done], unit)) {
+      ++done;
+    } else {
+      break;
+    }
+  }
+  return done;
 }
 
 inline void Tensix::collect(Thread& thread, std::span<const Pushed> words) {
@@ -111,16 +129,9 @@ void Tensix::run_block() {
   in_flight_for_ = longest_flight;
 }
 
-bool Tensix::issue(Thread& thread, const Pushed& word) {
-  const TensixUnit unit = units_[word.word >> 24];
-  if (!thread.gate.is_open() && thread.gate.holds(word.word, unit, thread.context)) return false;
-  if (joins_block(thread, word.word)) return collect(thread, {&word, 1}), true;
+inline bool Tensix::issue(Thread& thread, const Pushed& word, TensixUnit unit) {
   const bool uses_vector_unit = vector_user_ == &thread;
-  if (uses_vector_unit && !block_.empty() && opcode_of(word.word) == Opcode::stallwait) {
-    thread.gate.latch(word.word, thread.context);
-    return collect(thread, {&word, 1}), true;
-  }
-  if (uses_vector_unit) run_block();
+  if (uses_vector_unit && !block_.empty()) run_block();
   try {
     thread.context.pc = word.pc;
     if (uses_vector_unit && in_flight_for_ > 0) {
@@ -156,8 +167,6 @@ inline Cycles Tensix::execute(Thread& thread, uint32_t word, TensixUnit unit) {
       take_seed();
       return cycles;
     }
-    case TensixUnit::expander:
-      fail(ErrorKind::input, "{} comes out of a MOP or a REPLAY, which cannot run it", mnemonic(opcode_of(word)));
     default: fail(ErrorKind::input, "the Tensix instruction {:#010x} has the unknown opcode {:#04x}", word, word >> 24);
   }
 }

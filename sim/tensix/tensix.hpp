@@ -38,13 +38,13 @@ class Tensix {
   Registers registers;
   Packers packers;
 
-  /// False if the thread's queue is full.
-  bool push(uint32_t thread, const Pushed& word);
+  /// Returns how many the thread's queue had room for.
+  size_t push(uint32_t thread, std::span<const Pushed> words);
 
-  /// Lets waiting threads go on, and says whether any did.
-  bool advance();
+  /// Lets a waiting thread go on, and says whether it did.
+  bool advance(uint32_t thread) { return !is_idle(thread) && drain(threads_[thread]); }
 
-  /// The same, when nothing else on the core can move: an early release of a Src bank is no longer held back.
+  /// The same for all, when nothing else on the core can move: an early release of a Src bank is no longer held back.
   bool advance_regardless();
 
   /// Before a RISC-V core looks at, or changes, what the thread's instructions use.
@@ -81,8 +81,10 @@ class Tensix {
   };
 
   bool drain(Thread& thread);
-  bool issue(Thread& thread, const Pushed& word);
-  [[nodiscard]] bool joins_block(const Thread& thread, uint32_t word) const;
+  /// Returns how many went to their units. It stops at one that must wait, and at a MOP or a REPLAY.
+  size_t issue_all(Thread& thread, std::span<const Pushed> words);
+  bool issue(Thread& thread, const Pushed& word, TensixUnit unit);
+  [[nodiscard]] bool joins_block(uint32_t word) const;
   void collect(Thread& thread, std::span<const Pushed> words);
   void run_block();
   Cycles execute(Thread& thread, uint32_t word, TensixUnit unit);

@@ -15,9 +15,12 @@ class Frontend {
  public:
   explicit Frontend(Arch arch) : arch_(arch) {}
 
+  Frontend(Frontend&&) = default;  // A copy would point into the original.
+  Frontend& operator=(Frontend&&) = default;
+
   MopExpander mop;
 
-  [[nodiscard]] bool empty() const { return queued_ == 0 && next_ == expanded_.size(); }
+  [[nodiscard]] bool empty() const { return queued_ == 0 && ready_.empty(); }
   [[nodiscard]] bool full() const { return queued_ == capacity; }
   /// Whether a word other than MOP and REPLAY would come straight out again.
   [[nodiscard]] bool is_transparent() const { return empty() && !replay_.is_recording(); }
@@ -28,10 +31,10 @@ class Frontend {
 
   /// The next words for the units: empty only if there are none at all.
   std::span<const Pushed> ready() {
-    while (next_ == expanded_.size() && queued_ > 0) expand_next();
-    return std::span(expanded_).subspan(next_);
+    while (ready_.empty() && queued_ > 0) expand_next();
+    return ready_;
   }
-  void pop(size_t count) { next_ += count; }
+  void pop(size_t count) { ready_ = ready_.subspan(count); }
 
  private:
   // The hardware's FIFOs hold 32 words before the MOP expander, and 10 after it.
@@ -43,7 +46,7 @@ class Frontend {
   Arch arch_;
   size_t first_ = 0;
   size_t queued_ = 0;
-  size_t next_ = 0;
+  std::span<const Pushed> ready_;
   bool expanding_mop_ = false;
   std::vector<Pushed> expanded_;
   std::array<Pushed, 64> queue_{};

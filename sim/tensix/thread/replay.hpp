@@ -1,8 +1,10 @@
 // REPLAY: the buffer of 32 words that a thread records and plays again.
 #pragma once
 
+#include <algorithm>
 #include <array>
 #include <cstdint>
+#include <span>
 #include <vector>
 
 #include "arch/isa.hpp"
@@ -35,24 +37,29 @@ class ReplayBuffer {
  public:
   [[nodiscard]] bool is_recording() const { return left_to_record_ > 0; }
 
-  /// Calls `emit(entry, Replayed)` for each cycle's output. An entry never recorded has word 0.
+  /// Calls `emit(entries, Replayed)` with what comes out, an entry a cycle. An entry never recorded has word 0.
   template <class Emit>
   void push(const Entry& entry, Emit emit) {
+    const std::span<const Entry> one(&entry, 1);
     if (is_recording()) {
       entries_[next_++ % entries_.size()] = entry;
       --left_to_record_;
-      return emit(entry, also_run_ ? Replayed::no : Replayed::recorded_only);
+      return emit(one, also_run_ ? Replayed::no : Replayed::recorded_only);
     }
-    if (opcode_of(entry.word) != Opcode::replay) return emit(entry, Replayed::no);
+    if (opcode_of(entry.word) != Opcode::replay) return emit(one, Replayed::no);
     const uint32_t index = bit_field(entry.word, 18, 14);
     const uint32_t count = (bit_field(entry.word, 9, 4) + 63) % 64 + 1;
     if (bit_set(entry.word, 0)) {
       next_ = index;
       left_to_record_ = count;
       also_run_ = bit_set(entry.word, 1);
-      return emit(entry, Replayed::recorded_only);
+      return emit(one, Replayed::recorded_only);
     }
-    for (uint32_t i = 0; i < count; ++i) emit(entries_[(index + i) % entries_.size()], Replayed::yes);
+    for (uint32_t first = index, left = count; left > 0; first = 0) {
+      const uint32_t length = std::min<uint32_t>(left, entries_.size() - first);
+      emit(std::span<const Entry>(entries_).subspan(first, length), Replayed::yes);
+      left -= length;
+    }
   }
 
   bool operator==(const ReplayBuffer&) const = default;
