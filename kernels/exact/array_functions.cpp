@@ -1,6 +1,8 @@
 #include "kernels/exact/array_functions.hpp"
 
+#include "base/error.hpp"
 #include "kernels/exact/exact_product.hpp"
+#include "kernels/exact/exact_sum.hpp"
 #include "kernels/exact/parameters.hpp"
 #include "kernels/exact/tile_order.hpp"
 
@@ -12,6 +14,23 @@ ArrayFunction product_function(const std::map<std::string, double>& given) {
             const Shape& shape = operands[0].shape();
             return exact_product(operands[0], reduction_of(shape, params.dimension(shape), params.flag("keepdim")),
                                  host);
+          }};
+}
+
+ArrayFunction sum_function(const std::map<std::string, double>& given) {
+  const Parameters params("sum", given, {"dim", "keepdim"});
+  return {"sum", [params](std::span<const Array> operands, const Threads& host) {
+            if (operands.size() != 1) fail(ErrorKind::usage, "sum takes one tensor, not {}", operands.size());
+            const Shape& shape = operands[0].shape();
+            return exact_sum(operands[0], reduction_of(shape, params.dimension(shape), params.flag("keepdim")), host);
+          }};
+}
+
+ArrayFunction matmul_function(const std::map<std::string, double>& given) {
+  if (!given.empty()) fail(ErrorKind::usage, "matmul takes two tensors, and no number");
+  return {"matmul", [](std::span<const Array> operands, const Threads& host) {
+            if (operands.size() != 2) fail(ErrorKind::usage, "matmul takes two tensors, not {}", operands.size());
+            return exact_matmul(operands[0], operands[1], matmul_shape(operands[0].shape(), operands[1].shape()), host);
           }};
 }
 
@@ -34,6 +53,8 @@ ArrayFunction lane_products_function(const std::map<std::string, double>& given)
 
 std::optional<ArrayFunction> find_array_function(std::string_view name, const std::map<std::string, double>& params) {
   if (name == "prod") return product_function(params);
+  if (name == "sum") return sum_function(params);
+  if (name == "matmul") return matmul_function(params);
   if (name == "lane_products") return lane_products_function(params);
   return std::nullopt;
 }

@@ -12,6 +12,12 @@ namespace sfpusim {
 /// prod(x, dim, keepdim)
 ArrayFunction product_function(const std::map<std::string, double>& given);
 
+/// sum(x, dim, keepdim)
+ArrayFunction sum_function(const std::map<std::string, double>& given);
+
+/// matmul(x, y)
+ArrayFunction matmul_function(const std::map<std::string, double>& given);
+
 /// lane_products(x, lanes): each element times those that its SFPU lane met before it in its tile.
 ArrayFunction lane_products_function(const std::map<std::string, double>& given);
 

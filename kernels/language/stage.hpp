@@ -28,12 +28,15 @@ enum class CauseKind : uint8_t {
   padding,
   hazard,
   stale_state,
+  accumulation,
+  erratum,
 };
 
 constexpr std::string_view name(CauseKind kind) {
   return std::array{"formula",       "input-rounding", "unpack-narrowing", "fidelity",        "fpu-rounding",
                     "approximation", "dst-rounding",   "pack-rounding",    "shared-exponent", "special-value",
-                    "range",         "padding",        "hazard",           "stale-state"}[static_cast<size_t>(kind)];
+                    "range",         "padding",        "hazard",           "stale-state",     "accumulation",
+                    "erratum"}[static_cast<size_t>(kind)];
 }
 
 /// One step on the way from a node's exact meaning to what the device gives.
@@ -52,6 +55,9 @@ class StagedProcedure : public Procedure {
   /// A stage that changes nothing may be left out.
   [[nodiscard]] virtual std::vector<Stage> stages(std::span<const Tensor* const> inputs,
                                                   const RunOptions& options) const = 0;
+
+  /// Of its multiplications, where the settings name none.
+  [[nodiscard]] virtual Fidelity fidelity() const { return Fidelity::hifi4; }
 };
 
 }  // namespace sfpusim

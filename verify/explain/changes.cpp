@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "kernels/language/stage.hpp"
 
 namespace sfpusim::explainer {
 namespace {
@@ -65,6 +66,11 @@ Fidelity fidelity_in_use(const Prepared& prepared) {
   Fidelity lowest = prepared.resolved.settings.fidelity.value_or(Fidelity::hifi4);
   for (const Launch* launch : launches(prepared.op.graph)) {
     if (multiplies(launch)) lowest = std::min(lowest, launch->fidelity);
+  }
+  for (const Node& node : prepared.op.graph.nodes) {
+    const auto* procedure = std::get_if<std::shared_ptr<const Procedure>>(&node.action);
+    const auto* staged = procedure != nullptr ? dynamic_cast<const StagedProcedure*>(procedure->get()) : nullptr;
+    if (staged != nullptr) lowest = std::min(lowest, staged->fidelity());
   }
   return lowest;
 }

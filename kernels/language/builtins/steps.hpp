@@ -7,6 +7,8 @@ namespace sfpusim::language {
 
 BuiltinNode make_multiply_along(const BuiltinCall& call);
 BuiltinNode make_multiply_tiles(const BuiltinCall& call);
+BuiltinNode make_multiply_matrices(const BuiltinCall& call);
+BuiltinNode make_add_along(const BuiltinCall& call);
 BuiltinNode make_host_fold(const BuiltinCall& call);
 BuiltinNode make_drop_low_bits(const BuiltinCall& call);
 BuiltinNode make_draw_below(const BuiltinCall& call);

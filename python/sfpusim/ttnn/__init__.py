@@ -9,6 +9,7 @@ import difflib
 
 from sfpusim import _native
 from sfpusim.errors import UnsupportedError
+from sfpusim.ttnn import operations
 from sfpusim.ttnn.data import *  # noqa: F403
 from sfpusim.ttnn.device import *  # noqa: F403
 from sfpusim.ttnn.draws import *  # noqa: F403
@@ -35,4 +36,4 @@ def __getattr__(name: str) -> Operation:
 
 
 def __dir__() -> list[str]:
-    return sorted({*globals(), *_native.op_names()})
+    return sorted({*globals(), *_native.op_names()} - operations.LEFT_TO_THE_CARD)

@@ -16,6 +16,9 @@ _OPERAND_KEYWORDS = ("input_tensor", "input", "input_tensor_a", "input_tensor_b"
 _PLACEMENT_KEYWORDS = ("queue_id", "sub_core_grids", "use_legacy", "vector_mode", "output_mem_config")
 _FUSED_KEYWORDS = ("activations", "input_tensor_a_activations", "input_tensor_b_activations")
 
+# Their bits depend on how ttnn cuts up the work, which only the real ttnn knows.
+LEFT_TO_THE_CARD = frozenset({"matmul", "sum"})
+
 Arguments = tuple[list[Any], dict[str, Any]]
 
 
@@ -91,7 +94,7 @@ class Operation:
 def find_operation(name: str) -> Operation | None:
     """`add_` is `add`, in place."""
     op = name.removesuffix("_")
-    return Operation(op, op != name) if _native.has_op(op) else None
+    return Operation(op, op != name) if _native.has_op(op) and op not in LEFT_TO_THE_CARD else None
 
 
 def get_golden_function(operation: Any) -> Callable[..., Any]:
