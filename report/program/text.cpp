@@ -154,12 +154,7 @@ std::vector<std::vector<std::string>> remedy_rows(const Json& document) {
 std::vector<std::string> diagnostic_texts(const Json& document) {
   const Json& all = document.at("diagnostics");
   std::vector<std::string> lines;
-  for (size_t i = 0; i < std::min(all.size(), most_diagnostics); ++i) {
-    std::vector<std::string> parts{text_at(all[i], "site"), text_at(all[i], "core"), text_at(all[i], "file")};
-    if (number_at(all[i], "line").value_or(0) > 0) parts.back() += ":" + text_at(all[i], "line");
-    std::erase(parts, "");
-    lines.push_back(fmt::format("{}: {}: {}", join(parts), text_at(all[i], "kind"), text_at(all[i], "message")));
-  }
+  for (size_t i = 0; i < std::min(all.size(), most_diagnostics); ++i) lines.push_back(text_at(all[i], "text"));
   if (all.size() > lines.size()) lines.push_back(fmt::format("--json has {} more.", all.size() - lines.size()));
   return lines;
 }

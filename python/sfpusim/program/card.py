@@ -50,7 +50,7 @@ def silence() -> None:
 
 
 def activity() -> Activity:
-    """Since the last call. Under fast dispatch, wait for the device first."""
+    """Since the last call. Wait for the device first."""
     card = library()
     if card is None:
         return Activity()

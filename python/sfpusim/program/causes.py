@@ -81,8 +81,9 @@ def _example(rung: Rung) -> str:
     old, new = max(zip(rung.before, rung.after, strict=True), key=lambda pair: int((~same(*pair)).sum()))
     worst = int(Loss(old, new).of_each(new).argmax())
     exact, changed = float(old.flatten()[worst]), float(new.flatten()[worst])
-    digits = next((count for count in range(4, 17) if f"{exact:.{count}g}" != f"{changed:.{count}g}"), 17)
-    text = f"It changes {int((~same(old, new)).sum()):,} of the op's {old.numel():,} elements"
+    digits = next((n for n in range(4, 17) if f"{exact:.{n}g}" != f"{changed:.{n}g}"), 17)
+    count = int((~same(old, new)).sum())
+    text = f"It changes {'all' if count == old.numel() else f'{count:,} of the'} {old.numel():,} elements of the output"
     if old.isfinite().all() and new.isfinite().all():
         text += f", by a relative error of {own_error(rung):.3g}"
     if (scale := scale_of(old, new)) is not None:

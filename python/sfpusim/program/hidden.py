@@ -68,6 +68,8 @@ def hidden_faults(golden: Tensor, values: Tensor, dtype: str) -> list[str]:
     finite = golden.isfinite() & values.isfinite()
     if dtype not in ROUNDING or not finite.any():
         return notes
+    if golden[finite].any() and not values.any():
+        return [*notes, "The device's result is all zero."]
     wild = _wild(golden, values, finite, dtype)
     scale = scale_of(golden, values)
     if scale is not None and abs(scale) >= _LEAST_SCALE and not wild:

@@ -23,8 +23,8 @@ __tracebackhide__ = True
 
 
 def settle() -> card.Activity:
-    """What the card has to report once it is idle."""
-    if "TT_METAL_SLOW_DISPATCH_MODE" not in os.environ and card.library():
+    """What the card has to report once it is idle. Even under slow dispatch, an op returns before it has run."""
+    if card.library():
         for device in hooks.open_devices():
             ttnn.synchronize_device(device)
     return card.activity()
@@ -38,6 +38,12 @@ def in_trace_capture() -> bool:
     """Nothing runs then, and nothing may be read."""
     active = getattr(ttnn, "is_trace_capture_active", None)
     return active is not None and any(active(device) for device in hooks.open_devices())
+
+
+def _diagnostic_text(site: str, found: Document) -> str:
+    places = [(found.get(f"{which}file"), found.get(f"{which}line")) for which in ("kernel_", "")]
+    sources = (f"{os.path.basename(file)}:{line}" for file, line in dict.fromkeys(places) if file)
+    return f"{', '.join(filter(None, [site, found['core'], *sources]))}: {found['kind']}: {found['message']}"
 
 
 class Recorder:
@@ -101,7 +107,7 @@ class Recorder:
         site = current_site(self.program)
         if self._quiet:
             card.silence()
-        self._take(settle(), None, f"before {site}")
+        self._take(card.activity(), None, f"before {site}")
         if is_reader(operation):
             result = perform(*args, **kwargs)
             value = self.value_of(leaves((args, kwargs), ttnn.Tensor)[0], site)
@@ -135,7 +141,8 @@ class Recorder:
         for call, found in self._diagnostics:
             site = f"{call.name}, {call.site}" if call else ""
             place = {"op": call and call.name, "op_line": call and call.site.line, "site": site, "count": 0}
-            entry = merged.setdefault((site, found["kind"], found["file"], found["line"]), found | place)
+            key = site, found["kind"], found["file"], found["line"]
+            entry = merged.setdefault(key, found | place | {"text": _diagnostic_text(site, found)})
             entry["count"] += found["count"]
         return list(merged.values())
 

@@ -114,9 +114,7 @@ class RealTtnn(MetalFixtures):
         except Error as error:
             outcome.force_exception(error)
         for found in recorder.diagnostics():
-            parts = found["site"], found["core"], found["file"] and f"{found['file']}:{found['line']}"
-            text = f"{', '.join(str(part) for part in parts if part)}: {found['kind']}: {found['message']}"
-            item.warn(pytest.PytestWarning(text))
+            item.warn(pytest.PytestWarning(found["text"]))
         failure = outcome.excinfo and outcome.excinfo[1]
         is_check = isinstance(failure, (AssertionError, pytest.fail.Exception))
         if is_check and recorder.host.readings and not item.get_closest_marker("xfail"):
