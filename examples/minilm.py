@@ -20,7 +20,7 @@ MODEL = "sentence-transformers/all-MiniLM-L6-v2"
 LAYERS, HEADS, WIDTH, EPSILON = 6, 12, 384, 1e-12
 TOKENS = 32
 SENTENCES = ["A cat sits on the mat.", "A kitten rests on a rug.", "The stock market fell sharply on Monday."]
-TOLERANCE = 0.03
+TOLERANCE = 0.02
 
 Weights = dict[str, torch.Tensor]
 
