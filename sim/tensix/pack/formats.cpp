@@ -99,6 +99,9 @@ std::string_view warning_for(const Conversion& how, const Context& context, uint
   if (is_reserved(format) || is_reserved(how.output) || datum_bits(format) < 8 || (integers && format != how.output)) {
     return "the packer has no conversion between the formats that it is set to";
   }
+  if (format == int8 && !how.wide && !how.from_l1) {
+    return "the packer reads 8-bit integers from a 16-bit Dst, which loses all but their signs: set fp32_dest_acc_en";
+  }
   if (how.sum == L1Sum::fp32 && how.output_bits != 32) {
     return "the packer accumulates in a format that L1 cannot add, so every four bytes are added as one fp32";
   }

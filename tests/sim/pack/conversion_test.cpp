@@ -146,7 +146,12 @@ TEST_CASE("Integers are shifted, rounded and saturated to eight bits") {
   CHECK(converted(true, int8, int8, words, {field::reads_unsigned}) == Words{5, 0, 200, 255});
   CHECK(converted(true, int8, int8, words, {field::reads_raw}) == Words{5, 0x86, 200 % 128, 1000 % 128});
   CHECK(converted(true, int8, int8, words, {field::descales, field::descale_shifts}) == Words{3, 0x83, 100, 127});
-  CHECK(converted(false, int8, int8, {0xffff'0000, 0x7fff'0000}, {field::reads_raw}) == Words{0x80, 0});
+
+  PackBench narrow(Arch::wormhole, false, int8, int8);
+  narrow.set(field::reads_raw, 1);
+  CHECK(narrow.convert({0xffff'0000, 0x7fff'0000}) == Words{0x80, 0});
+  REQUIRE(narrow.warnings.size() == 1);
+  CHECK_THAT(narrow.warnings[0].message, mentions("all but their signs"));
 }
 
 TEST_CASE("ReLU and the exponent threshold") {
