@@ -39,7 +39,7 @@ sanitize: $(VENV)/ready ## Run the tests under AddressSanitizer and UndefinedBeh
 
 lint: $(VENV)/ready ## Run clang-format, clang-tidy, ruff and mypy
 	@scripts/install-packages.sh lint
-	$(call configure,$(BUILD)-lint) --log-level=WARNING -DSFPUSIM_UNITY=OFF -DSFPUSIM_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python
+	$(call configure,$(BUILD)-lint) --log-level=WARNING -DSFPUSIM_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python
 	git ls-files '*.cpp' '*.hpp' '*.h' | xargs clang-format --dry-run -Werror
 	$(VENV)/bin/ruff format --check
 	$(VENV)/bin/ruff check
