@@ -23,6 +23,7 @@ Tensix::Tensix(Arch arch, std::span<uint8_t> l1, std::span<uint8_t> instruction_
                 {{registers, registers.threads[2], 2, l1, surroundings}, Frontend(arch)}}},
       vector_unit_(cache) {
   registers.arch = arch;
+  registers.dst.valid.fill(true);
 }
 
 size_t Tensix::push(uint32_t thread, std::span<const Pushed> words) {
@@ -207,7 +208,7 @@ void Tensix::abandon_kernel() {
     for (SrcBank& bank : src.banks) bank.data_valid = false;
   }
   registers.mutexes = {};
-  registers.dst.valid = {};
+  registers.dst.valid.fill(true);
   unpackers_ = {};
   packers = {};
   if (!after_boot_) return;
