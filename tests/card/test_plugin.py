@@ -1,6 +1,7 @@
 """`pytest --sfpusim-card`, in the interpreter that has ttnn."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -65,3 +66,16 @@ def test_watching_from_python(run_pytest, tmp_path):
     shutil.copy(Path(__file__).with_name("watched.py"), tmp_path / "test_watched.py")
     output = run_pytest("--sfpusim-card", "--sfpusim-no-remedies")
     assert " passed" in output and "failed" not in output and "error" not in output.splitlines()[-1], output
+
+
+@pytest.mark.parametrize(("chip", "dispatch"), [("wormhole", "slow"), ("blackhole", "fast")])
+def test_a_broken_kernel_fails_its_own_test_and_no_other(run_pytest, tmp_path, chip, dispatch):
+    shutil.copy(Path(__file__).with_name("broken_kernels.py"), tmp_path / "test_broken.py")
+    output = run_pytest(f"--sfpusim-card={chip}", "--sfpusim-dispatch", dispatch, "-q", "--tb=short")
+    assert "F.F.F." in output, output
+    errors = [line for line in output.splitlines() if line.startswith("E ")]
+    assert len(errors) == 4
+    assert "ttnn.generic_op, line 49: deadlock" in errors[0]
+    assert re.search(r"core 1,2, ncrisc at \S+:\d+ .*waits for tiles in circular buffer 0", errors[1])
+    assert re.search(r"core 1,2, brisc at \S+:\d+: .* 0x07654320", errors[2])
+    assert re.search(r"core 1,2, trisc1 at \S+:\d+: .* unknown opcode 0xfe", errors[3])
