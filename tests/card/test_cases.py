@@ -71,6 +71,13 @@ def test_cases_have_ttsims_hashes_and_no_diagnostic(start, subtests, chip, part)
 
 
 @pytest.mark.parametrize("chip", CHIPS)
+def test_cases_for_other_paths_through_the_hardware(start, subtests, chip):
+    for case, outcome in start(chip, [case for case in lines("more-cases.jsonl") if case.get("ci")])():
+        with subtests.test(case["id"]):
+            check(chip, case, outcome)
+
+
+@pytest.mark.parametrize("chip", CHIPS)
 def test_points_measured_on_cards(start, subtests, chip):
     entries = [entry for entry in lines("points.jsonl") if entry["chip"] == chip]
     for entry in entries:

@@ -20,11 +20,11 @@
     program  14, -88.5
 
     # With L12 to L15 as VD an instruction becomes template 0 to 3.
-    word     L0, 0x920000e1                 # SFPSWAP L14, L0, MIN_MAX, whose VD is needed as an operand
-    SFPCONFIG 0, 0, 0
     SFPMAD   L13, L12, L0, L13, 0
     SFPSTOCHRND L14, L0, L0, TO_UINT16, 0, 0
     SFPSHFT  L15, L0, 15, IMM
+    word     L0, 0x920000e1                 # SFPSWAP L14, L0, MIN_MAX, whose VD is needed as an operand
+    SFPCONFIG 0, 0, 0
 
     sequence 0, TEMPLATE, 0, 0, STORE + 2 * DELAY
     .set SHIFT, TEMPLATE + 3 + 3 * DELAY + LOADED_AS_VB + VIA_L16
