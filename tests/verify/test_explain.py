@@ -179,7 +179,7 @@ def test_an_unset_constant_is_shown_with_the_value_that_the_op_before_left(expla
     (sfpusim.folder / "leaves_2.s").write_text("SFPLOADI L0, bf16(2), 0; SFPCONFIG 12, 0, 0")
     (cause,) = explain("scales.s --golden '3 * x' --input values:4 --after leaves_2.s")["causes"]
     assert cause["kind"] == "stale-state"
-    assert "goes from 12 to 8" in cause["message"]
+    assert "is 8 instead of 12" in cause["message"]
     assert "cancel" not in cause["message"]
 
 

@@ -85,7 +85,7 @@ class Ladder {
     for (auto composite = outline_.composites.rbegin(); composite != outline_.composites.rend(); ++composite) {
       graph_.open(*composite);
       add_formula(Evaluation(graph_, output_).all(host_), composite->site, composite->op,
-                  fmt::format("the steps of {} do not compute what it means", composite->op));
+                  fmt::format("the steps of {} do not compute its definition", composite->op));
     }
   }
 

@@ -26,9 +26,9 @@ std::string call_text(const std::string& op, std::span<const double> operands) {
   return operands.empty() ? op : fmt::format("{}({})", op, join(parts));
 }
 
-std::string from_to(double before, double after) {
+std::string instead_of(double before, double after) {
   const int digits = digits_apart(before, after);
-  return fmt::format("from {} to {}", figure(before, digits), figure(after, digits));
+  return fmt::format("{} instead of {}", figure(after, digits), figure(before, digits));
 }
 
 std::string element_text(const WorkedElement& element, std::span<const std::string> names) {
@@ -56,11 +56,12 @@ std::string rounding_remark(const LocalChange& change) {
 }
 
 std::string change_text(const LocalChange& change, const WorkedElement& element) {
-  const std::string movement = from_to(change.before, change.after) + rounding_remark(change);
-  if (change.is_result) return "the result goes " + movement;
+  const std::string movement = instead_of(change.before, change.after) + rounding_remark(change);
+  if (change.is_result) return "the result is " + movement;
   const bool carried = same_value(change.before, element.before) && same_value(change.after, element.after);
-  return fmt::format("{} goes {}, and {}", change.op.empty() ? "the value" : call_text(change.op, change.operands),
-                     movement, carried ? "so does the result" : "the result " + from_to(element.before, element.after));
+  return fmt::format("{} is {}, and {}", change.op.empty() ? "the value" : call_text(change.op, change.operands),
+                     movement,
+                     carried ? "so is the result" : "the result " + instead_of(element.before, element.after));
 }
 
 std::string magnifier_text(const StepValues& step, double after, double factor) {
@@ -108,7 +109,7 @@ std::string formula_message(const Rung& rung, std::span<const std::string> opera
   const WorkedElement& element = rung.example;
   const int digits = digits_apart(element.before, element.after);
   const std::string range = range_phrase(rung.range);
-  const std::string lead = range.empty() ? "At" : fmt::format("It goes astray{}: at", range);
+  const std::string lead = range.empty() ? "At" : fmt::format("It is wrong{}: at", range);
   return fmt::format("{} {} {} it gives {}, not {}.", rung.reason, lead, element_text(element, operand_names),
                      figure(element.after, digits), figure(element.before, digits));
 }
@@ -119,7 +120,7 @@ std::string device_message(const Rung& rung, std::span<const std::string> operan
   const std::string range = range_phrase(rung.range);
   std::string text = rung.reason + (range.empty() ? " At " : fmt::format(" It acts{}: at ", range));
   text += element_text(element, operand_names) + ", ";
-  text += change ? change_text(*change, element) : "the result goes " + from_to(element.before, element.after);
+  text += change ? change_text(*change, element) : "the result is " + instead_of(element.before, element.after);
   const int digits = digits_apart(element.before, element.after);
   if (figure(element.golden, digits) != figure(element.before, digits)) {
     text += fmt::format("; the golden is {}", figure(element.golden, digits));
