@@ -11,7 +11,7 @@ PYTEST := $(VENV)/bin/python -m pytest -q -rs -n auto
 # A folder that was configured by hand keeps its own generator.
 configure = cmake -S . -B $(1) $(if $(wildcard $(1)/CMakeCache.txt),,-G Ninja) $(CMAKE_FLAGS)
 
-.PHONY: all configured venv demo test sanitize lint format wheel archive test-packages toolchain clean help
+.PHONY: all configured venv demo demo-ttnn test sanitize lint format wheel archive test-packages toolchain clean help
 
 all: configured ## Build build/sfpusim, its libraries and the benchmark
 	cmake --build $(BUILD) --target products sfpusim-bench
@@ -24,6 +24,10 @@ demo: configured ## Build the command, and explain the logit bug of December 202
 	cmake --build $(BUILD) --target sfpusim
 	$(BUILD)/sfpusim explain logit --release 2023-12 --arch wormhole --param eps=0.64453125 \
 	    --input uniform:0:0.99 --shape 9,5,160,96 --seed 7340822
+
+demo-ttnn: configured ## Install a private ttnn, and explain examples/mlp.py on the virtual card
+	cmake --build $(BUILD) --target sfpusim sfpusim_card sfpusim_program
+	python=$$($(TTNN_PYTHON)) && $(BUILD)/sfpusim explain examples/mlp.py --python "$$python"
 
 test: $(VENV)/ready ## Build, and run the C++ tests, the Python tests and the regression traces
 	$(call configure,$(BUILD)) --log-level=WARNING -DSFPUSIM_PYTHON=ON -DPython_EXECUTABLE=$(VENV)/bin/python

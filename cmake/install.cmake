@@ -17,7 +17,7 @@ install(TARGETS ${installed} EXPORT sfpusim RUNTIME_DEPENDENCY_SET needed INCLUD
 install(DIRECTORY api/sfpusim TYPE INCLUDE)
 install(DIRECTORY kernels/harness DESTINATION ${CMAKE_INSTALL_DATADIR}/sfpusim)
 install(DIRECTORY docs examples TYPE DOC)
-install(FILES README.md LICENSE TYPE DOC)
+install(FILES README.md LICENSE NOTICE TYPE DOC)
 
 # The part of the Python package that runs ttnn programs, where the command looks for it.
 set(python_dir share/sfpusim/python/sfpusim)

@@ -9,6 +9,7 @@ import importlib.util
 import os
 import re
 import shlex
+import shutil
 import subprocess
 import sys
 from pathlib import Path
@@ -82,6 +83,7 @@ def test_examples(page, build, tmp_path, sfpusim, request):
     lacking |= {"torch"} if importlib.util.find_spec("torch") is None else set()
 
     python = []
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for info, body in blocks(page):
         if name := next((word[5:] for word in info if word.startswith("file=")), None):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
