@@ -2,6 +2,7 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <nlohmann/json.hpp>
 
@@ -38,7 +39,8 @@ Html share_table(const std::vector<Json>& entries, const char* heading) {
     const double share = number_from(entry.at("share"));
     if (rows.size() > most_rows) break;
     if (rows.size() > 1 && std::abs(share) < 0.001) continue;
-    rows.push_back({element("b", cause_title(entry)), share_text(share), meter(share), text_at(entry, "message")});
+    rows.push_back({element("b", cause_title(entry)), share < 0 ? "takes loss back" : share_text(std::min(share, 1.0)),
+                    meter(std::clamp(share, 0.0, 1.0)), text_at(entry, "message")});
   }
   return rows.size() > 1 ? table(rows, "wrlw") : Html();
 }
@@ -62,9 +64,10 @@ Html op_table(const Json& document) {
     const double share = number_at(ops[i], "share").value_or(0);
     names.push_back(std::to_string(i));
     rows.push_back({names.back(), code(text_at(ops[i], "op")), text_at(ops[i], "source"), count_at(ops[i], "cycles"),
-                    share == 0 ? "" : share_text(share), share > 0 ? meter(share) : Html()});
+                    share > 0 ? share_text(std::min(share, 1.0)) : "",
+                    share > 0 ? meter(std::min(share, 1.0)) : Html()});
     bars.points.push_back(
-        {static_cast<double>(i), 100 * share,
+        {static_cast<double>(i), 100 * std::clamp(share, 0.0, 1.0),
          fmt::format("{}, {}: {}", text_at(ops[i], "op"), text_at(ops[i], "source"), percent(share))});
   }
   if (ops.size() <= most_ops_unfolded) return table(rows, "rllrrl");
@@ -141,7 +144,10 @@ std::string page(const Json& document) {
       section("Why", text_at(document, "measure_reason"), share_table(document.at("causes"), "Cause") + list(notes));
   body += section("What would help", text_at(document, "advice"), remedy_table(document));
   body += section("Inside the worst op", "Its stages, in order.", stage_table(document));
-  body += section("The ops in order", "A share is what the op adds to the loss of the result.", op_table(document));
+  body += section(
+      "The ops in order",
+      "A share is what the op adds to the loss of the result. A run of ops that was not divided shares its own evenly.",
+      op_table(document));
   body += section("Where the error is", "Rows are all dimensions but the last. A blank holds a wrong NaN or infinity.",
                   error_map(document));
   body += section("What ran", "", list(trust));

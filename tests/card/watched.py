@@ -107,6 +107,20 @@ def test_blame_passes_through_the_host_and_an_op_without_a_golden(up, monkeypatc
     assert program.explain(result, (2 * x.double() @ w.double()).abs().flip(0), remedies=False).causes[0].share > 0.9
 
 
+def test_the_reference_is_what_the_whole_result_is_compared_with(up):
+    with sfpusim.watch() as program:
+        x, w = operands()
+        reference = x.double() @ w.double()
+        result = ttnn.to_torch(ttnn.matmul(up(x), up(w), compute_kernel_config=config()))
+        assert not torch.equal(result, x)
+        assert all(
+            torch.cosine_similarity(a, b.bfloat16(), dim=0) > 0.99 for a, b in zip(result, reference, strict=True)
+        )
+        error = (result - reference).norm() / reference.norm()
+    found = program.explain(remedies=False)
+    assert (found.golden, found.elements, found.relative_error) == ("reference", 2048, pytest.approx(float(error)))
+
+
 def test_a_cast_before_the_upload_is_input_rounding(up):
     with sfpusim.watch() as program:
         x = torch.randn(32, 64)

@@ -99,7 +99,9 @@ def _message(rung: Rung, loss: Loss) -> str:
         own = own_error(rung)
         if not loss.each_alone and rung.gain > (_MAGNIFYING * own) ** 2 > 0:
             sentences.append(f"Later ops magnify that error {math.sqrt(rung.gain) / own:,.0f} times.")
-    return " ".join(filter(None, sentences)) or "The device's output is not the exact one."
+    if len(rung.calls) == 1 and (caller := rung.calls[0].site.caller):
+        sentences.append(f"It is reached from {caller}.")
+    return " ".join(filter(None, sentences)) or "It adds too little to be looked into further."
 
 
 def rung_entry(rung: Rung, loss: Loss, total: float) -> Document:

@@ -78,9 +78,10 @@ def explanations(subject: Subject, run: Document, remedies: bool = True) -> Iter
     entries = [rung_entry(rung, loss, total) for rung in rungs]
     places = {rung: place for place, rung in enumerate(rungs)}
     ops = [op | {"share": 0.0} for op in run["ops"]]
-    for entry in entries:
-        if entry["index"] is not None:
-            ops[entry["index"]]["share"] += entry["share"]
+    for rung in rungs:
+        for call in rung.calls:
+            if call.index is not None:
+                ops[call.index]["share"] += rung.gain / total / len(rung.calls)
     document = run | measure | remedy_keys([], run["passed"])
     document |= {
         "loss": total,

@@ -169,7 +169,8 @@ class HostLog(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         return finish
 
     def _propose(self, reading: Reading, tensor: Tensor, value: Value | None, size: int) -> frozenset[Candidate]:
-        alike = sum((each.compared_with is None) == (value is None) for each in reading.candidates)
+        rivals = (each for each in reading.candidates if each.data.numel() >= size)
+        alike = sum((each.compared_with is None) == (value is None) for each in rivals)
         if tensor.numel() != size or tensor.is_complex() or alike >= _MOST_CANDIDATES:
             return frozenset()
         candidate = Candidate(_copy(tensor), self._lineage(tensor).roots, current_site(self._program), value)

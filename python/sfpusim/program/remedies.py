@@ -189,7 +189,7 @@ def remedy_keys(remedies: list[Document], passed: bool) -> Document:
     cheapest = first["change"] if first and first["passed"] and first["is_setting"] else None
     advice = None
     if first and cheapest:
-        advice = f"The {'best' if first['cycles'] is None else 'cheapest'} that passes is {cheapest}. To paste:"
+        advice = f"The {'best' if first['cycles'] is None else 'cheapest'} that passes is {cheapest}."
     elif first:
         advice = f"No setting passes. This would: {first['change']}." if first["passed"] else "None of these passes."
     return {"remedies": ordered, "cheapest_remedy": cheapest, "advice": advice}

@@ -69,8 +69,8 @@ def _results_of(reading: Reading, exact: dict[Value, Tensor], host: HostLog, use
     """The reading itself, and what the program made of it on the host if that is what it checks."""
     value = reading.value
     own = Result(value, reading.site, reading.dtype, exact[value])
-    candidates = sorted(reading.candidates, key=lambda each: each.compared_with is None) if use_references else []
-    for candidate in candidates:
+    candidates = sorted(reading.candidates, key=lambda each: (each.compared_with is None, -each.data.numel()))
+    for candidate in candidates if use_references else []:
         compared = candidate.compared_with or value
         direct = equal(compared.data, value.data)
         if not candidate.uploaded and _is_reference(candidate, value, exact[compared], direct, host):

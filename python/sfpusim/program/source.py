@@ -25,13 +25,18 @@ class Site:
     line: int  # In the program, or 0.
     place: tuple[str, int]  # The file and line that a reader would call the op's own, perhaps in an imported file.
     program: str
+    caller: str | None  # The place that called the function in which `place` is.
 
     @property
     def source(self) -> str:
-        return f"{os.path.basename(self.place[0])}:{self.place[1]}"
+        return _named(*self.place, "")
 
     def __str__(self) -> str:
-        return f"line {self.place[1]}" if self.place[0] == self.program else self.source
+        return _named(*self.place, self.program)
+
+
+def _named(file: str, line: int, program: str) -> str:
+    return f"line {line}" if file == program else f"{os.path.basename(file)}:{line}"
 
 
 @functools.cache
@@ -71,7 +76,8 @@ def current_site(program: str) -> Site:
                 telling.append((file, line))
         frame = frame.f_back
     places = telling + [(file, line) for file, line, _ in frames] + [(program, 0)]
-    return Site(tuple(frames), next(line for file, line in places if file == program), places[0], program)
+    caller = _named(*telling[1], program) if telling[1:] else None
+    return Site(tuple(frames), next(line for file, line in places if file == program), places[0], program, caller)
 
 
 def rewritten(site: Site, op: str, arguments: dict[str | int, str]) -> str:
