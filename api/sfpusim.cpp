@@ -4,6 +4,8 @@
 #include <cmath>
 #include <nlohmann/json.hpp>
 
+#include "arch/board.hpp"
+#include "base/float_mode.hpp"
 #include "report/explain_report.hpp"
 #include "report/run_report.hpp"
 
@@ -28,7 +30,7 @@ Case case_of(const Request& request) {
                       .params = request.params},
          .golden = request.golden,
          .checks = {request.pcc, request.max_ulp, request.tosa},
-         .cores = request.cores};
+         .cores = request.cores != 0 ? request.cores : board_cores(request.arch)};
   if (!request.release.empty()) c.settings.release = parse_release(request.release);
   if (!request.dtype.empty()) c.dtype = parse_dtype(request.dtype);
   if (!request.output_dtype.empty()) c.settings.output_dtype = parse_dtype(request.output_dtype);
@@ -60,11 +62,13 @@ Report report_of(const Result& result, std::string text, const Json& json) {
 }  // namespace
 
 Report run(const Request& request) {
+  const DefaultFloatMode mode;
   const Result result = run(case_of(request), {.count = request.threads});
   return report_of(result, run_text(result), run_json(result));
 }
 
 Report explain(const Request& request) {
+  const DefaultFloatMode mode;
   const Explanation explanation = explain(case_of(request), {}, {.count = request.threads});
   Report report = report_of(explanation.result, explain_text(explanation), explain_json(explanation));
   for (const Cause& cause : explanation.causes) {

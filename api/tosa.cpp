@@ -6,6 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/error.hpp"
+#include "base/float_mode.hpp"
 #include "verify/tosa/stored.hpp"
 
 /// The layout of TOSA's `tosa_tensor_t`.
@@ -72,6 +73,7 @@ extern "C" [[gnu::visibility("default")]] bool tvf_verify_data(const TosaTensor*
   if (reference == nullptr || implementation == nullptr || config == nullptr) return false;
   if (reference->name == nullptr || *reference->name == '\0') return false;
   try {
+    const sfpusim::DefaultFloatMode mode;
     return sfpusim::tosa::complies(*reference, bounds, *implementation, config);
   } catch (const std::exception&) {
     return false;

@@ -8,7 +8,7 @@ namespace {
 
 constexpr std::string_view exact = "bit-exact where conformance vectors cover it";
 
-// The cards are the e150 (12 x 9 cores), the n150 (8 x 8) and the p150 (13 x 10).
+// The cards are the e150 (12 x 9 cores), the n150 (8 x 8) and a p150 before firmware 19.5 (13 x 10).
 constexpr std::array<Chip, all_archs.size()> chips{{
     {.arch = Arch::grayskull,
      .name = "grayskull",

@@ -21,9 +21,11 @@ class DefaultFloatMode {
   // fesetenv also reloads the x87 unit, which takes longer than many a call to the card.
   DefaultFloatMode() {
     if (differs()) _mm_setcsr(default_control);
+    if (saved_x87_ != default_x87) set_x87(default_x87);
   }
   ~DefaultFloatMode() {
     if (differs()) _mm_setcsr(saved_);
+    if (saved_x87_ != default_x87) set_x87(saved_x87_);
   }
 
  private:
@@ -32,7 +34,18 @@ class DefaultFloatMode {
 
   [[nodiscard]] bool differs() const { return (saved_ & ~exception_flags) != default_control; }
 
+  // The C library reads its rounding mode from the x87 unit, as when it converts decimals.
+  static constexpr uint16_t default_x87 = 0x037f;
+
+  static uint16_t x87() {
+    uint16_t control = 0;
+    __asm__ volatile("fnstcw %0" : "=m"(control));
+    return control;
+  }
+  static void set_x87(uint16_t control) { __asm__ volatile("fldcw %0" : : "m"(control)); }
+
   uint32_t saved_ = _mm_getcsr();
+  uint16_t saved_x87_ = x87();
 #else
   DefaultFloatMode() {
     std::fegetenv(&saved_);

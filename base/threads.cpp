@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "base/float_mode.hpp"
 
 namespace sfpusim {
 
@@ -32,6 +33,7 @@ void parallel_for(size_t count, const Threads& host, const std::function<void(si
   std::atomic<bool> failed = false;
   std::exception_ptr failure;
   const auto take_pieces = [&](bool caller) {
+    const DefaultFloatMode mode;
     try {
       for (size_t piece = next++; piece < count && !failed; piece = next++) {
         if (caller) check_cancelled(host);

@@ -4,6 +4,7 @@
 #include <algorithm>
 #include <cstdio>
 
+#include "base/float_mode.hpp"
 #include "base/names.hpp"
 #include "base/simd.hpp"
 #include "base/version.hpp"
@@ -153,6 +154,7 @@ int dispatch(std::vector<std::string> words) {
 }  // namespace
 
 int main(const std::vector<std::string>& words) {
+  const DefaultFloatMode mode;
   try {
     return dispatch(words);
   } catch (const std::bad_alloc&) {

@@ -1,6 +1,7 @@
 // The options that make a Case.
 #include <algorithm>
 
+#include "arch/board.hpp"
 #include "base/names.hpp"
 #include "cli/command.hpp"
 #include "verify/run.hpp"
@@ -58,7 +59,7 @@ std::vector<Option> case_options(const std::vector<Option>& extra) {
   using enum Option::Takes;
   std::vector<Option> options{
       {"OP", one, "", "A built-in op, an expression over x, y and z, or a .op, .s, .elf or SFPI source file", true},
-      {"--arch", one, "CHIP", "grayskull, wormhole (default) or blackhole"},
+      {"--arch", one, "CHIP", "grayskull, wormhole (default) or blackhole; or a board, such as n300 or p150"},
       {"--release", one, "YYYY-MM", "The tt-metal date whose kernels run; by default the newest"},
       {"--dtype", many, "DTYPE", "bfloat16 (default), float32, bfloat8_b, bfloat4_b, int32, uint32 or uint16"},
       {"--output-dtype", one, "DTYPE", "The result's dtype; by default the first operand's"},
@@ -74,6 +75,7 @@ std::vector<Option> case_options(const std::vector<Option>& extra) {
        "What to check against, also as values:A,B,...; by default the op's exact meaning"},
       {"--pcc", one, "P", "Require this PCC (the default check is 0.99)"},
       {"--max-ulp", one, "U", "Require every element within this many ULP"},
+      {"--round-inputs", nothing, "", "The golden sees the inputs as the device got them, rounded to their dtypes"},
       {"--tosa", nothing, "", "Require TOSA's error bound"},
       {"--raw", nothing, "", "No unpack, pack or tiling: uint16 or uint32 words go straight through Dst"},
       {"--cores", one, "N", "Tensix cores simulated; by default the chip's"},
@@ -112,7 +114,8 @@ Case case_from(const Arguments& arguments) {
   read_inputs(arguments, c);
   c.golden = arguments.text("--golden");
   c.checks = read_checks(arguments);
-  c.cores = static_cast<int>(arguments.whole("--cores", 1, max_cores).value_or(0));
+  c.cores = static_cast<int>(arguments.whole("--cores", 1, max_cores).value_or(board_cores(arguments.text("--arch"))));
+  c.round_inputs = arguments.has("--round-inputs");
   return c;
 }
 

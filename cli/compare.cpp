@@ -103,10 +103,17 @@ std::vector<uint64_t> take_seeds(Arguments& arguments) {
 
 int run_compare(const Arguments& given) {
   Arguments arguments = given;
-  CompareAxes axes{.archs = take_list<Arch>(arguments, "--arch", parse_arch, all_archs),
-                   .releases = take_list(arguments, "--release", parse_release),
+  CompareAxes axes{.releases = take_list(arguments, "--release", parse_release),
                    .dtypes = take_list(arguments, "--dtype", parse_dtype),
                    .fidelities = take_list<Fidelity>(arguments, "--fidelity", parse_fidelity, all_fidelities)};
+  for (const std::string& item : arguments.list("--arch")) {
+    if (item == "all") {
+      axes.archs.insert(axes.archs.end(), all_archs.begin(), all_archs.end());
+    } else {
+      add_chip(axes, item);
+    }
+  }
+  arguments = arguments.with("--arch", {});
   axes.lists = take_params(arguments);
   axes.lists.push_back(seed_list(take_seeds(arguments)));
   axes.lists.push_back(dst_list(arguments.list("--dst-bits")));

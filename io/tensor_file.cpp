@@ -58,17 +58,29 @@ std::optional<Array> parse_binary(std::string_view bytes, std::string_view membe
   return is_pickle(bytes) ? std::optional(read_torch(bytes, member)) : std::nullopt;
 }
 
+WrittenTensor parse_any(std::string_view bytes, const std::string& name, std::optional<DType> dtype,
+                        std::string_view member, Warnings* warnings, bool keep_decimals) {
+  if (std::optional<Array> array = naming_errors(name, [&] { return parse_binary(bytes, member); })) return {*array};
+  text_input::Source source(name, bytes, warnings);
+  source.keep_decimals = keep_decimals;
+  if (!source.is_text()) naming_errors(name, [&] { refuse_binary(bytes); });
+  const std::optional<Array> printed = member.empty() ? text_input::read_printed(source, dtype) : std::nullopt;
+  const Array values = printed ? *printed : text_input::read_table(source, member, dtype);
+  return {values, values.element() == Element::float64};
+}
+
+WrittenTensor read_any(const std::string& path, std::optional<DType> dtype, Warnings* warnings, bool keep_decimals) {
+  const auto [file, member] = split_member(path);
+  if (!exists(file))
+    fail(ErrorKind::input, "cannot read '{}': No such file or directory{}", file, generator_hint(file));
+  return parse_any(read_file(file), file == "-" ? "standard input" : file, dtype, member, warnings, keep_decimals);
+}
+
 }  // namespace
 
 Array parse_tensor(std::string_view bytes, const std::string& name, std::optional<DType> dtype, std::string_view member,
                    Warnings* warnings) {
-  if (std::optional<Array> array = naming_errors(name, [&] { return parse_binary(bytes, member); })) return *array;
-  const text_input::Source source(name, bytes, warnings);
-  if (!source.is_text()) naming_errors(name, [&] { refuse_binary(bytes); });
-  if (member.empty()) {
-    if (std::optional<Array> array = text_input::read_printed(source, dtype)) return *array;
-  }
-  return text_input::read_table(source, member, dtype);
+  return parse_any(bytes, name, dtype, member, warnings, false).values;
 }
 
 std::pair<std::string, std::string> split_member(const std::string& spec) {
@@ -80,10 +92,11 @@ std::pair<std::string, std::string> split_member(const std::string& spec) {
 }
 
 Array read_tensor(const std::string& path, std::optional<DType> dtype, Warnings* warnings) {
-  const auto [file, member] = split_member(path);
-  if (!exists(file))
-    fail(ErrorKind::input, "cannot read '{}': No such file or directory{}", file, generator_hint(file));
-  return parse_tensor(read_file(file), file == "-" ? "standard input" : file, dtype, member, warnings);
+  return read_any(path, dtype, warnings, false).values;
+}
+
+WrittenTensor read_as_written(const std::string& path, std::optional<DType> dtype, Warnings* warnings) {
+  return read_any(path, dtype, warnings, true);
 }
 
 Array read_torch(std::string_view bytes, std::string_view member) {

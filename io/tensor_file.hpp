@@ -23,6 +23,15 @@ Array read_tensor(const std::string& path, std::optional<DType> dtype = {}, Warn
 Array parse_tensor(std::string_view bytes, const std::string& name, std::optional<DType> dtype = {},
                    std::string_view member = {}, Warnings* warnings = nullptr);
 
+struct WrittenTensor {
+  Array values;
+  bool decimal_text = false;
+};
+
+/// As `read_tensor`, but a print-out's decimals stay as they are. Rounding them to its dtype may pick a neighbour of
+/// the value that was printed.
+WrittenTensor read_as_written(const std::string& path, std::optional<DType> dtype = {}, Warnings* warnings = nullptr);
+
 /// "path:name" as its two parts. A file that exists under the whole of `spec` wins, and the name is then empty.
 std::pair<std::string, std::string> split_member(const std::string& spec);
 

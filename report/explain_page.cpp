@@ -15,7 +15,8 @@ using namespace html;
 Html headline_figures(const Result& result) {
   std::vector<std::pair<std::string, Html>> items;
   if (const auto& metrics = result.verdict.metrics) {
-    items.insert(items.end(), {{"Verdict", verdict(result.verdict.passed)},
+    items.insert(items.end(), {{"Verdict", stand_ins(result.provenance).empty() ? verdict(result.verdict.passed)
+                                                                                : Html("not judged")},
                                {"PCC", pcc_text(metrics->pcc)},
                                {"Max ATOL", short_number(metrics->max_atol)},
                                {"Max ULP", short_number(metrics->max_ulp)},
@@ -55,7 +56,8 @@ std::string explain_html(const Prepared& prepared, const Explanation& explanatio
   std::vector<Html> notes(explanation.notes.begin(), explanation.notes.end());
   notes.insert(notes.end(), result.verdict.warnings.begin(), result.verdict.warnings.end());
 
-  Html body = headline_figures(result);
+  const std::string unjudged = unjudged_text(result.provenance);
+  Html body = (unjudged.empty() ? Html() : paragraph(unjudged)) + headline_figures(result);
   if (explanation.device) body += section("The card's output", "", paragraph(explanation.device->message));
   body += section("Why", explanation.measure_reason, cause_table(explanation) + list(notes));
   body += section("What would help", remedy_advice(explanation), remedy_table(explanation));

@@ -40,14 +40,14 @@ std::string causes_text(const Explanation& explanation) {
   return text;
 }
 
-std::vector<std::string> remedy_row(const Remedy& remedy, bool show_nonfinite) {
+std::vector<std::string> remedy_row(const Remedy& remedy, bool show_nonfinite, bool judged) {
   const Metrics& metrics = remedy.metrics;
   std::vector<std::string> row{remedy.change, metrics.pcc_degenerate ? "-" : fmt::format("{:.6f}", metrics.pcc),
                                explainer::figure(metrics.mean_relative_error, 2),
                                explainer::figure(metrics.max_ulp, 3)};
   if (show_nonfinite) row.push_back(with_commas(metrics.nonfinite_mismatches));
   row.push_back(remedy.cycles_per_tile ? with_commas(std::llround(*remedy.cycles_per_tile)) : "-");
-  row.emplace_back(remedy.passed ? "pass" : "fail");
+  row.emplace_back(remedy.passed ? (judged ? "pass" : "") : "fail");
   return row;
 }
 
@@ -73,6 +73,7 @@ bool is_nearer(const Metrics& changed, const Metrics& own) {
 std::string remedies_text(const Explanation& explanation) {
   const Result& result = explanation.result;
   const bool passed = result.verdict.passed;
+  const bool judged = stand_ins(result.provenance).empty();
   std::vector<Remedy> shown{
       {"as it is", passed, result.verdict.metrics.value_or(Metrics()), result.cost.cycles_per_tile}};
   std::vector<std::string> idle;
@@ -90,7 +91,7 @@ std::string remedies_text(const Explanation& explanation) {
   const bool nonfinite = std::ranges::any_of(shown, [](const Remedy& r) { return r.metrics.nonfinite_mismatches > 0; });
   std::vector<std::vector<std::string>> rows{{"", "PCC", "mean error", "max ULP", "cycles/tile", ""}};
   if (nonfinite) rows[0].insert(rows[0].end() - 2, "NaN/inf wrong");
-  for (const Remedy& remedy : shown) rows.push_back(remedy_row(remedy, nonfinite));
+  for (const Remedy& remedy : shown) rows.push_back(remedy_row(remedy, nonfinite, judged));
   std::string text = "\nWhat would help\n";
   if (shown.size() > 1) text += table_text(rows, nonfinite ? "lrrrrr" : "lrrrr", 2);
   if (!idle.empty()) text += hanging("  No better: ", join(idle, "; ") + ".", 13);
@@ -129,7 +130,7 @@ std::string explain_text(const Explanation& explanation) {
   if (explanation.device) text += device_text(*explanation.device);
   if (!explanation.causes.empty()) {
     text += causes_text(explanation);
-  } else if (explanation.result.verdict.metrics) {
+  } else if (explanation.result.verdict.metrics && stand_ins(explanation.result.provenance).empty()) {
     text += "\nNothing is lost, so there is nothing to explain.\n";
   }
   for (const std::string& note : explanation.notes) text += "\n" + hanging("", note, 0);

@@ -85,9 +85,21 @@ std::string headline(const Result& result) {
                      counted(result.output.size(), "element"));
 }
 
+std::string unjudged_text(const std::vector<Provenance>& provenance) {
+  const std::vector<std::string> ops = stand_ins(provenance);
+  if (ops.empty()) return {};
+  return fmt::format(
+      "Not judged: no kernel ran for {}. A correctly rounded stand-in did, so the figures say nothing of a card. To "
+      "run "
+      "ttnn's own kernel, add --release ttnn.",
+      join(ops));
+}
+
 std::string summary_text(const Result& result) {
   const Verdict& verdict = result.verdict;
-  if (!verdict.metrics) return headline(result) + "\nNot checked: there is no golden.\n";
+  const std::string unjudged = unjudged_text(result.provenance);
+  const std::string opening = (unjudged.empty() ? "" : hanging("", unjudged, 0)) + headline(result);
+  if (!verdict.metrics) return opening + "\nNot checked: there is no golden.\n";
   std::vector<std::string> reasons;
   for (const CheckResult& check : verdict.checks) {
     if (verdict.passed || !check.passed) reasons.push_back(check.message);
@@ -95,9 +107,13 @@ std::string summary_text(const Result& result) {
   const Metrics& m = *verdict.metrics;
   const std::string figures = fmt::format("Max ATOL Delta: {}, Max RTOL Delta: {}, PCC: {:.9f}", delta_text(m.max_atol),
                                           delta_text(m.max_rtol), m.pcc);
-  const std::string outcome = fmt::format("{} ({})", verdict.passed ? "PASS" : "FAIL", join(reasons, "; "));
+  const std::string outcome = fmt::format("{} ({})",
+                                          !verdict.passed    ? "FAIL"
+                                          : unjudged.empty() ? "PASS"
+                                                             : "not judged",
+                                          join(reasons, "; "));
   const bool fits = figures.size() + outcome.size() + 3 <= page_width;
-  return headline(result) + "\n" + (fits ? figures + "   " + outcome + "\n" : hanging(figures, outcome, 2));
+  return opening + "\n" + (fits ? figures + "   " + outcome + "\n" : hanging(figures, outcome, 2));
 }
 
 std::string details_text(const Result& result) {
@@ -174,7 +190,8 @@ Json run_json(const Result& result) {
             {"output_dtype", name(result.output_dtype)},
             {"shape", result.output.shape()},
             {"elements", result.output.size()},
-            {"passed", result.verdict.passed}};
+            {"passed", result.verdict.passed},
+            {"judged", stand_ins(result.provenance).empty()}};
   json.update(verdict_json(result.verdict));
   json.update({{"cycles_per_tile", result.cost.cycles_per_tile},
                {"sfpu_insns_per_tile", result.cost.sfpu_instructions},

@@ -19,6 +19,9 @@ Json versions_json(const std::vector<Provenance>& provenance);
 /// "logit (2023-12) on wormhole, bfloat16, 691,200 elements"
 std::string headline(const Result& result);
 
+/// What a report says first if a stand-in ran, and otherwise nothing.
+std::string unjudged_text(const std::vector<Provenance>& provenance);
+
 /// The headline, tt-metal's line of figures and the verdict.
 std::string summary_text(const Result& result);
 

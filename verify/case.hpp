@@ -32,7 +32,8 @@ struct Case {
   std::string golden;          ///< An expression or a file. By default the op's meaning.
   std::optional<Array> golden_data;
   Checks checks;
-  int cores = 0;  ///< 0 is the chip's default.
+  int cores = 0;              ///< 0 is the chip's default.
+  bool round_inputs = false;  ///< The golden sees the inputs as the device got them.
 };
 
 }  // namespace sfpusim

@@ -5,6 +5,7 @@
 #include <filesystem>
 #include <nlohmann/json.hpp>
 
+#include "arch/board.hpp"
 #include "base/names.hpp"
 #include "io/generate.hpp"
 #include "verify/json.hpp"
@@ -154,6 +155,7 @@ Json to_json(const Case& c) {
   if (c.shape) json["shape"] = *c.shape;
   json["seed"] = settings.seed;
   if (c.cores != 0) json["cores"] = c.cores;
+  if (c.round_inputs) json["round_inputs"] = true;
   put("golden", c.golden);
   if (c.golden_data) json["golden_data"] = array_to_json(*c.golden_data);
   if (c.checks.pcc) json["checks"]["pcc"] = json_number(*c.checks.pcc);
@@ -202,6 +204,7 @@ Case from_json(const Json& json) {
                      {"shape", [&](Value v) { c.shape = shape_from(v); }},
                      {"seed", [&](Value v) { settings.seed = whole_from(v); }},
                      {"cores", [&](Value v) { c.cores = static_cast<int>(whole_from(v, max_cores)); }},
+                     {"round_inputs", into(c.round_inputs)},
                      {"golden", into(c.golden)},
                      {"golden_data", [&](Value v) { c.golden_data = array_from(v); }},
                      {"checks", [&](Value v) { read_fields(v, checks); }},
@@ -213,6 +216,7 @@ Case from_json(const Json& json) {
                      {"defines", into(c.op.sfpi.defines)},
                      {"op_text", into(c.op.text)},
                      {"files", into(c.op.files)}});
+  if (c.cores == 0 && json.contains("arch") && json["arch"].is_string()) c.cores = board_cores(text(json["arch"]));
   if (c.op.name.empty()) fail(ErrorKind::input, "the case names no 'op'");
   return c;
 }

@@ -5,6 +5,7 @@
 #include <exception>
 #include <filesystem>
 
+#include "arch/board.hpp"
 #include "base/digest.hpp"
 #include "base/error.hpp"
 #include "verify/sweep/sweep.hpp"
@@ -89,7 +90,10 @@ std::vector<CompareRow> combinations(const Case& base, const CompareAxes& axes) 
   multiply_rows(rows, axes.dtypes, [](Case& c, DType dtype) { c.dtype = dtype; });
   multiply_rows(rows, axes.fidelities, [](Case& c, Fidelity fidelity) { c.settings.fidelity = fidelity; });
   multiply_rows(rows, axes.lists, false);
-  multiply_rows(rows, archs, [](Case& c, Arch arch) { c.settings.arch = arch; });
+  multiply_rows(rows, archs, [&](Case& c, Arch arch) {
+    c.settings.arch = arch;
+    if (c.cores == 0 && axes.cores.contains(arch)) c.cores = axes.cores.at(arch);
+  });
   return rows;
 }
 
@@ -217,6 +221,14 @@ std::vector<ComparePair> pairs_of(const std::vector<CompareRow>& rows, const std
 }
 
 }  // namespace
+
+void add_chip(CompareAxes& axes, std::string_view chip_or_board) {
+  const Arch arch = axes.archs.emplace_back(parse_arch(chip_or_board));
+  const int cores = board_cores(chip_or_board);
+  if (cores != 0 && axes.cores.try_emplace(arch, cores).first->second != cores) {
+    fail(ErrorKind::usage, "a comparison takes one {} board at a time", name(arch));
+  }
+}
 
 Comparison compare(const Case& base, const CompareAxes& axes, const Threads& host) {
   std::vector<CompareRow> rows = combinations(base, axes);

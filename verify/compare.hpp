@@ -1,7 +1,9 @@
 // One case over lists of ops, chips and settings. docs/compare.md describes it.
 #pragma once
 
+#include <map>
 #include <string>
+#include <string_view>
 #include <vector>
 
 #include "verify/compare_lists.hpp"
@@ -19,7 +21,11 @@ struct CompareAxes {
   std::vector<Release> releases;
   std::vector<DType> dtypes;
   std::vector<Fidelity> fidelities;
+  std::map<Arch, int> cores;  ///< Of the chips that were named by a board. The case's own number wins.
 };
+
+/// Adds a chip, or a board. Two boards of one chip are refused, since their rows could not be told apart.
+void add_chip(CompareAxes& axes, std::string_view chip_or_board);
 
 struct CompareRow {
   struct Choice {

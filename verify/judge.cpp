@@ -1,5 +1,6 @@
 // Holding a result against its golden and its checks.
 #include <algorithm>
+#include <functional>
 
 #include "base/error.hpp"
 #include "kernels/language/resolve/sources.hpp"
@@ -72,13 +73,24 @@ void add_usage_warnings(const Prepared& prepared, Verdict& verdict) {
   }
 }
 
-}  // namespace
+/// Zeros are what a kernel gets that leaves its uint16 in the low half of a word.
+void add_uint16_warning(const Prepared& prepared, const Array& output, Verdict& verdict) {
+  const auto packs_high_half = [](const Node& node) {
+    const auto* executable = std::get_if<Executable>(&node.action);
+    return executable != nullptr && executable->launch().output == DType::uint16 && executable->launch().fp32_dest;
+  };
+  if (prepared.op.files.empty() || std::ranges::none_of(prepared.op.graph.nodes, packs_high_half)) return;
+  if (output.size() == 0 || !std::ranges::all_of(output.words(), std::logical_not{})) return;
+  verdict.warnings.emplace_back(
+      "The result is all zero. The packer takes a uint16 from the high half of a 32-bit Dst: store it with mode 9.");
+}
 
-Verdict judge(const Prepared& prepared, const Array& output, const Threads& host) {
+Verdict apply_checks(const Prepared& prepared, const Array& output, const Threads& host) {
   const Checks& checks = prepared.resolved.checks;
   const bool chosen = checks.pcc || checks.max_ulp || checks.tosa;
   Verdict verdict;
   add_usage_warnings(prepared, verdict);
+  add_uint16_warning(prepared, output, verdict);
   if (!prepared.golden) {
     if (chosen) fail(ErrorKind::usage, "'{}' has no golden to check against; give one with --golden", prepared.op.name);
     return verdict;
@@ -89,6 +101,32 @@ Verdict judge(const Prepared& prepared, const Array& output, const Threads& host
   add_chosen_checks(metrics, checks, verdict);
   if (checks.tosa || (!chosen && is_product(prepared))) add_tosa_check(prepared, output, host, verdict);
   conclude(metrics, verdict);
+  return verdict;
+}
+
+/// Says so if the failure is only that the golden saw inputs which the device never got.
+void try_rounded_inputs(const Prepared& prepared, const Array& output, const Threads& host, Verdict& verdict) {
+  const std::optional<Meaning> meaning = golden_meaning(prepared.resolved, prepared.op);
+  if (!meaning || !prepared.golden) return;
+  Prepared rounded = prepared;
+  rounded.inputs = rounded_inputs(prepared, host);
+  const Array golden = evaluate(*meaning, rounded.inputs, host);
+  if (golden.size() != prepared.golden->size()) return;
+  rounded.golden = golden.reshaped(prepared.golden->shape());
+  const Verdict other = apply_checks(rounded, output, host);
+  if (!other.passed || !other.metrics) return;
+  std::ranges::find(verdict.checks, false, &CheckResult::passed)->message += "; it passes with --round-inputs";
+  verdict.warnings.push_back(
+      fmt::format("The golden saw the inputs before they were rounded to their dtype, which the device never did. With "
+                  "--round-inputs the result passes, at {:.4g} ULP and PCC {:.9f}.",
+                  other.metrics->max_ulp, other.metrics->pcc));
+}
+
+}  // namespace
+
+Verdict judge(const Prepared& prepared, const Array& output, const Threads& host) {
+  Verdict verdict = apply_checks(prepared, output, host);
+  if (!verdict.passed && !prepared.resolved.round_inputs) try_rounded_inputs(prepared, output, host, verdict);
   return verdict;
 }
 

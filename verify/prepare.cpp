@@ -166,22 +166,25 @@ std::optional<Meaning> golden_meaning(const Case& c, const Op& op) {
 Prepared prepare(const Case& c, const Threads& host) {
   Prepared prepared{c};
   fill_default_inputs(prepared.resolved);
-  prepared.inputs = load_inputs(prepared.resolved, prepared.warnings);
+  prepared.inputs = prepared.given = load_inputs(prepared.resolved, prepared.warnings);
   prepared.op = resolve(prepared.resolved, prepared.inputs);
+  if (c.round_inputs) prepared.inputs = rounded_inputs(prepared, host);
   prepared.golden = make_golden(prepared, host, &prepared.warnings);
   return prepared;
 }
 
 Prepared prepare_again(const Prepared& base, const Case& changed) {
-  Prepared prepared{changed, {}, base.inputs, base.golden, base.warnings};
+  Prepared prepared{changed, {}, base.given, base.golden, base.warnings, base.given};
   Case& c = prepared.resolved;
   for (size_t i = 0; i < c.inputs.size(); ++i) {
     if (c.dtype != base.resolved.dtype && c.inputs[i].dtype == base.resolved.inputs.at(i).dtype)
       c.inputs[i].dtype = c.dtype;
   }
   prepared.op = resolve(c, prepared.inputs);
+  if (c.round_inputs) prepared.inputs = rounded_inputs(prepared);
+  const bool other_inputs = (c.round_inputs || base.resolved.round_inputs) && golden_meaning(c, prepared.op);
   const auto shape = [](const Op& op) { return type_of(op.graph, op.graph.output).shape; };
-  if (c.op.name != base.resolved.op.name || c.settings.params != base.resolved.settings.params ||
+  if (other_inputs || c.op.name != base.resolved.op.name || c.settings.params != base.resolved.settings.params ||
       shape(prepared.op) != shape(base.op)) {
     prepared.golden = make_golden(prepared, {});
   }

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "kernels/language/catalog.hpp"
+
 namespace sfpusim {
 namespace {
 
@@ -27,6 +29,22 @@ std::vector<Tensor> upload_inputs(const Prepared& prepared, const RunOptions& op
         upload(prepared.inputs[i], prepared.op.graph.inputs[i].dtype, options.layout, prepared.op.pad, options.host));
   }
   return tensors;
+}
+
+std::vector<Array> rounded_inputs(const Prepared& prepared, const Threads& host) {
+  std::vector<Array> inputs;
+  for (const Tensor& tensor : upload_inputs(prepared, run_options(prepared, host))) {
+    inputs.push_back(download(tensor, host));
+  }
+  return inputs;
+}
+
+std::vector<std::string> stand_ins(const std::vector<Provenance>& provenance) {
+  std::vector<std::string> ops;
+  for (const Provenance& entry : provenance) {
+    if (entry.note.starts_with(stand_in_note) && std::ranges::count(ops, entry.op) == 0) ops.push_back(entry.op);
+  }
+  return ops;
 }
 
 Cost cost(const Graph& graph, int cores, bool raw) {

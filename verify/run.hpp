@@ -14,9 +14,10 @@ namespace sfpusim {
 struct Prepared {
   Case resolved;  ///< With the defaults filled in: dtype, cores, and each input's spec, shape and dtype.
   Op op;
-  std::vector<Array> inputs;          ///< Before they are rounded to their dtypes.
+  std::vector<Array> inputs;          ///< As the golden sees them: rounded to their dtypes only with `round_inputs`.
   std::optional<Array> golden;        ///< None for a random op, or a bare kernel that was given none.
   std::vector<std::string> warnings;  ///< What its files leave in doubt.
+  std::vector<Array> given;           ///< The inputs as they were read or drawn.
 };
 
 inline constexpr int max_cores = 1 << 16;
@@ -43,6 +44,12 @@ Array from_raw_bits(const Array& array, DType dtype, const std::string& spec);
 RunOptions run_options(const Prepared& prepared, const Threads& host = {});
 
 std::vector<Tensor> upload_inputs(const Prepared& prepared, const RunOptions& options);
+
+/// The inputs as the device gets them.
+std::vector<Array> rounded_inputs(const Prepared& prepared, const Threads& host = {});
+
+/// The ops that no kernel computed. With any, the result says nothing of a card: it is not judged.
+std::vector<std::string> stand_ins(const std::vector<Provenance>& provenance);
 
 struct CheckResult {
   std::string name;  ///< "pcc", "max-ulp" or "tosa".

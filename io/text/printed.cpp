@@ -183,10 +183,12 @@ std::vector<Number> without_padding(const std::vector<Number>& numbers, const St
   return kept;
 }
 
-Array assemble(const std::vector<Number>& numbers, const Shape& shape, std::string_view text_before,
-               std::string_view text_after, std::optional<DType> dtype, std::optional<Element> of_items = {}) {
+Array assemble(const Source& source, const std::vector<Number>& numbers, const Shape& shape,
+               std::string_view text_before, std::string_view text_after, std::optional<DType> dtype,
+               std::optional<Element> of_items = {}) {
   const std::string after = lower_case(text_after.substr(0, 1000));
-  const Element precision = of_items.value_or(printed_precision(lower_case(text_before), after));
+  const Element precision =
+      source.keep_decimals ? Element::float64 : of_items.value_or(printed_precision(lower_case(text_before), after));
   const std::optional<StatedShape> stated = stated_shape(after);
   if (stated && stated->padded != stated->logical && element_count(stated->padded) == numbers.size()) {
     return to_array(without_padding(numbers, *stated), stated->logical, precision, dtype);
@@ -218,14 +220,14 @@ size_t loose_numbers(std::string_view text, bool labelled) {
 }
 
 /// "tensor(1.5, dtype=torch.bfloat16)" and the like, alone in the text.
-std::optional<Array> read_scalar(std::string_view text, std::optional<DType> dtype) {
-  text = trim(text);
+std::optional<Array> read_scalar(const Source& source, std::optional<DType> dtype) {
+  const std::string_view text = trim(source.text);
   const std::string_view call = first_word(text);
   std::string_view rest = text;
   if (call.empty() || !text.substr(call.size()).starts_with('(') || contains(text, "\n")) return std::nullopt;
   const std::optional<Number> number = take_number(rest);
   if (!number || rest.find_first_of(", ") == 0) return std::nullopt;
-  return assemble({*number}, {}, text.substr(0, call.size() + 1), text, dtype);
+  return assemble(source, {*number}, {}, text.substr(0, call.size() + 1), text, dtype);
 }
 
 }  // namespace
@@ -233,7 +235,7 @@ std::optional<Array> read_scalar(std::string_view text, std::optional<DType> dty
 std::optional<Array> read_printed(const Source& source, std::optional<DType> dtype) {
   const std::string_view text = source.text;
   const std::vector<Opening> openings = find_openings(text);
-  if (openings.empty()) return naming_errors(source.name, [&] { return read_scalar(text, dtype); });
+  if (openings.empty()) return naming_errors(source.name, [&] { return read_scalar(source, dtype); });
   const auto [start, end, standing] = *std::ranges::max_element(openings, {}, &Opening::standing);
   if (standing == Standing::tuple) {  // Beside other numbers it is part of a title or a label.
     const std::string_view above = text.substr(0, start - line_before(text, start).size());
@@ -267,7 +269,7 @@ std::optional<Array> read_printed(const Source& source, std::optional<DType> dty
   }
   const std::string_view before = text.substr(0, start + (standing == Standing::scalar ? 1 : 0));
   return naming_errors(source.name, [&] {
-    return assemble(reader.numbers(), reader.shape(), before, after, dtype, reader.precision());
+    return assemble(source, reader.numbers(), reader.shape(), before, after, dtype, reader.precision());
   });
 }
 

@@ -11,6 +11,7 @@ struct Source {
   std::string name;
   std::string text;
   std::vector<std::string>* warnings;  ///< May be null.
+  bool keep_decimals = false;          ///< They are not rounded to the dtype that a print-out names.
 
   /// As `plain_text` gives it, and without a terminal's colour codes or the margin of a quotation or a log.
   Source(std::string file_name, std::string_view bytes, std::vector<std::string>* warning_list);

@@ -6,6 +6,7 @@
 #include <mutex>
 #include <set>
 
+#include "base/names.hpp"
 #include "kernels/embedded.hpp"
 #include "kernels/exact/functions.hpp"
 
@@ -110,6 +111,19 @@ std::vector<std::string> callable_names() {
     names.insert(names.end(), entry.aliases.begin(), entry.aliases.end());
   }
   return names;
+}
+
+std::string unknown_op_text(const std::string& name, std::span<const std::string> known) {
+  // ttnn's names that are a slip away from one of the library's.
+  static const std::set<std::string> not_slips{"mean",    "std",        "var",   "pad",     "sort",  "glu",   "geglu",
+                                               "reglu",   "gcd",        "lcm",   "mac",     "lerp",  "tril",  "triu",
+                                               "topk",    "fold",       "prelu", "rpow",    "randn", "slice", "split",
+                                               "softmax", "logaddexp2", "ldexp", "hardmish"};
+  const std::string slip = not_slips.contains(name) ? "" : suggestion(name, known);
+  return fmt::format(
+      "unknown op '{}'{} sfpusim list shows the library's ops. Run any other of ttnn's with --release ttnn, or from a "
+      "program: sfpusim run PROGRAM.py",
+      name, slip.empty() ? "." : slip);
 }
 
 std::vector<CatalogEntry> catalog() {

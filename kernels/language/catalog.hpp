@@ -24,6 +24,12 @@ bool runs_on(const Definition& version, Arch arch);
 /// Everything that an expression can call.
 std::vector<std::string> callable_names();
 
+/// The note in the Provenance of an op that no kernel computed.
+inline constexpr std::string_view stand_in_note = "correctly rounded stand-in";
+
+/// The message for a name that is not among `known`: what may have been meant, and how to run ttnn's other ops.
+std::string unknown_op_text(const std::string& name, std::span<const std::string> known);
+
 struct CatalogEntry {
   std::string name;
   std::string signature;

@@ -4,6 +4,7 @@
 #include <thread>
 
 #include "base/error.hpp"
+#include "base/float_mode.hpp"
 #include "base/simd.hpp"
 #include "base/version.hpp"
 
@@ -26,6 +27,7 @@ void run_released(int threads, const std::function<void(const Threads&)>& work) 
   };
   try {
     const nb::gil_scoped_release free;
+    const DefaultFloatMode mode;
     simd_target();
     work(host);
   } catch (const Error&) {

@@ -69,7 +69,7 @@ Report compare_job(const Job& job, const Names& ops, const Names& archs, const N
   for (const auto& [param, values] : params) axes.lists.push_back(param_list(param, values));
   axes.lists.insert(axes.lists.end(), {seed_list(seeds), dst_list(dst_bits)});
   for (const std::string& op : ops) axes.ops.emplace_back(job.c.op).name = op;
-  for (const std::string& arch : archs) axes.archs.push_back(parse_arch(arch));
+  for (const std::string& arch : archs) add_chip(axes, arch);
   for (const std::string& release : releases) axes.releases.push_back(parse_release(release));
   for (const std::string& dtype : dtypes) axes.dtypes.push_back(parse_dtype(dtype));
   for (const std::string& fidelity : fidelities) axes.fidelities.push_back(parse_fidelity(fidelity));

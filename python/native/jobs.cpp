@@ -1,6 +1,8 @@
 // Cases, and the small services on which sfpusim.ttnn and sfpusim.testing are built.
 #include <nlohmann/json.hpp>
 
+#include "arch/board.hpp"
+#include "base/float_mode.hpp"
 #include "kernels/language/catalog.hpp"
 #include "python/native/bridge.hpp"
 #include "verify/json.hpp"
@@ -12,6 +14,7 @@ namespace {
 /// `data` has the values of each input that is in memory.
 void make_job(Job* place, const std::string& json, const std::vector<std::optional<Array>>& data,
               const std::optional<Array>& golden, const std::string& tt_metal, int threads) {
+  const DefaultFloatMode mode;
   Case c = case_from_json(parse_json(json, "the case"));
   for (size_t i = 0; i < data.size(); ++i) c.inputs.at(i).data = data[i];
   c.golden_data = golden;
@@ -71,6 +74,11 @@ void bind_jobs(nb::module_& module) {
       .def_ro("pcc_degenerate", &Metrics::pcc_degenerate)
       .def_ro("max_ulp", &Metrics::max_ulp)
       .def_ro("nonfinite_mismatches", &Metrics::nonfinite_mismatches);
+  // Python's own conversions to and from decimals follow the caller's rounding mode.
+  module.def("in_default_float_mode", [](const nb::callable& function, nb::handle argument) {
+    const DefaultFloatMode mode;
+    return function(argument);
+  });
   module.def("exact", exact);
   module.def("metrics", metrics);
   module.def("has_op",
@@ -82,6 +90,10 @@ void bind_jobs(nb::module_& module) {
                          release ? std::optional(to_string(parse_release(*release))) : release);
       },
       nb::arg(), nb::arg().none());
+  module.def("board_grid", [](const std::string& board) {
+    const std::optional<ComputeGrid> grid = board_grid(board);
+    return grid ? std::optional(std::pair(grid->columns, grid->rows)) : std::nullopt;
+  });
   module.def("check_dtype", [](const std::string& dtype) { return std::string(name(parse_dtype(dtype))); });
   module.def("op_names", callable_names);
 }

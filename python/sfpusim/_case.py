@@ -15,7 +15,7 @@ from sfpusim.errors import UsageError
 
 # The options, by how they are converted. Any other keyword is a parameter of the op.
 _NAMES = ("arch", "release", "dtype", "output_dtype", "fidelity", "after", "init", "call", "op_text")
-_FLAGS = ("fp32_dest", "approx", "raw")
+_FLAGS = ("fp32_dest", "approx", "raw", "round_inputs")
 _PATH_LISTS = ("include_dirs", "defines")
 _OTHERS = ("seed", "cores", "pcc", "max_ulp", "tosa", "golden", "shape", "tt_metal", "threads")
 
@@ -114,7 +114,7 @@ def make_job(op: Any, inputs: Sequence[Any], given: Mapping[str, Any]) -> _nativ
 
     def job(golden_data: Any = None) -> _native.Job:
         native = None if golden_data is None else _arrays.to_native(golden_data)
-        return _native.Job(json.dumps(case), data, native, tt_metal, threads)
+        return _native.Job(_native.in_default_float_mode(json.dumps, case), data, native, tt_metal, threads)
 
     if is_path(golden):
         case["golden"] = name_of(golden)

@@ -11,7 +11,7 @@ from typing import Any
 
 from numpy.typing import NDArray
 
-from sfpusim import _arrays, _native
+from sfpusim import _arrays, _native, _stand_ins
 
 _NON_FINITE = ("nan", "inf", "-inf")
 
@@ -57,7 +57,7 @@ class Record:
 
 class Report(Record):
     def __init__(self, native: _native.Report) -> None:
-        super().__init__(json.loads(native.json))
+        super().__init__(_native.in_default_float_mode(json.loads, native.json))
         self._native = native
 
     def __repr__(self) -> str:
@@ -80,13 +80,16 @@ class _Checked(Report):
     passed: bool
 
     def __bool__(self) -> bool:
-        """So that `assert sfpusim.run(...)` can fail."""
+        """So that `assert sfpusim.run(...)` can fail. Under pytest, a result that is not judged skips the test."""
+        if not self._fields.get("judged", True):
+            _stand_ins.skip_under_pytest(entry.op for entry in self.versions if "stand-in" in entry.note)
         return self.passed
 
 
 class Result(_Checked):
     """One run. The figures are None if there is no golden."""
 
+    judged: bool
     pcc: float
     max_atol: float
     max_rtol: float

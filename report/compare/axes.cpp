@@ -72,10 +72,7 @@ std::string row_label(const CompareRow& row, const std::vector<CompareAxis>& axe
   return join(parts, " ");
 }
 
-bool has_stand_in(const CompareRow& row) {
-  return std::ranges::any_of(row.explanation.result.provenance,
-                             [](const Provenance& entry) { return entry.note.find("stand-in") != std::string::npos; });
-}
+bool has_stand_in(const CompareRow& row) { return !stand_ins(row.explanation.result.provenance).empty(); }
 
 bool is_checked(const CompareRow& row) { return row.explanation.result.verdict.metrics && !has_stand_in(row); }
 

@@ -4,6 +4,7 @@
 #include <cmath>
 
 #include "report/html/accuracy.hpp"
+#include "report/run_report.hpp"
 #include "report/sweep/report.hpp"
 #include "report/sweep/tables.hpp"
 
@@ -90,7 +91,7 @@ Html headline_figures(const Sweep& sweep, const Tally& total) {
                                                   {"Mean ULP where misrounded", short_number(total.mean_ulp())},
                                                   {"Correctly rounded", percentage(total.correctly_rounded_fraction())},
                                                   {"Cycles per tile", short_number(sweep.subject.cycles_per_tile, 6)}};
-  if (const auto limit = sweep.subject.ulp_limit) {
+  if (const auto limit = sweep.subject.ulp_limit; limit && stand_ins(sweep.subject.provenance).empty()) {
     items.emplace(items.begin(), fmt::format("Within {} ULP", *limit), verdict(!sweep_failure(sweep)));
   }
   return figures(items);
@@ -105,7 +106,8 @@ std::string sweep_html(const Sweep& sweep) {
   const std::string groups = group_maxima_text(sweep.tally);
   constexpr size_t most_binade_rows = 24;
 
-  Html body = headline_figures(sweep, total);
+  const std::string unjudged = unjudged_text(subject.provenance);
+  Html body = (unjudged.empty() ? Html() : paragraph(unjudged)) + headline_figures(sweep, total);
   body += section("Wrong without a ULP error", "", list({faults.begin(), faults.end()}));
   body += section("Error against input", "", error_against_input(sweep));
   body += section("Outcomes", groups,

@@ -17,6 +17,7 @@ std::string figures_line(const Sweep& sweep, const Tally& total) {
                          : fmt::format("Max ULP: {}, mean ULP: {}, correctly rounded: {}", short_number(total.max_ulp),
                                        short_number(total.mean_ulp()), percentage(total.correctly_rounded_fraction()));
   if (const auto failure = sweep_failure(sweep)) return fmt::format("{}   FAIL ({})\n", line, *failure);
+  if (!stand_ins(sweep.subject.provenance).empty()) return line + "   not judged\n";
   if (const auto limit = sweep.subject.ulp_limit) return fmt::format("{}   PASS (within {} ULP)\n", line, *limit);
   return line + '\n';
 }
@@ -54,7 +55,9 @@ std::string sweep_text(const Sweep& sweep) {
   constexpr size_t indent = 2;
   const SweepSubject& subject = sweep.subject;
   const Tally total = sweep.tally.total();
-  std::string text = sweep_headline(sweep) + '\n' + figures_line(sweep, total);
+  const std::string unjudged = unjudged_text(subject.provenance);
+  std::string text =
+      (unjudged.empty() ? "" : hanging("", unjudged, 0)) + sweep_headline(sweep) + '\n' + figures_line(sweep, total);
   text += hanging("", "Swept " + sweep_scope(subject) + ".", 0);
 
   const std::vector<std::string> faults = sweep_faults(sweep);
@@ -80,6 +83,7 @@ Json sweep_json(const Sweep& sweep) {
   json["shard"] = sweep.shard.count > 1 ? Json(to_string(sweep.shard)) : Json();
   json["ulp_limit"] = subject.ulp_limit ? json_number(*subject.ulp_limit) : Json();
   json["passed"] = !sweep_failure(sweep);
+  json["judged"] = stand_ins(subject.provenance).empty();
   add_tally(json, tally.total());
   json["worst"] = points(tally.worst);
   std::vector<SweepPoint> faults;

@@ -76,7 +76,8 @@ void LaunchWorker::perform(size_t slot, const TileAction& action) {
 void LaunchWorker::pack(size_t slot) {
   const std::span<const uint32_t> tile = slots_[slot].dst[plan_.launch.packed_tile];
   const std::span<uint32_t> packed = slots_[slot].packed;
-  if (plan_.launch.output == DType::uint16 && !plan_.launch.fp32_dest) {
+  // The packer reads the high half of a 32-bit Dst. A launch with no kernel has no use for that width, and only copies.
+  if (plan_.launch.output == DType::uint16 && (!plan_.launch.fp32_dest || !plan_.workload.passes.empty())) {
     std::ranges::transform(tile, packed.begin(), [](uint32_t word) { return dst_to_uint16(word); });
   } else if (plan_.packs || plan_.launch.output == DType::uint16) {
     pack_words(plan_.packing, tile, packed);

@@ -106,7 +106,7 @@ def test_an_output_that_cannot_be_written_is_refused_and_an_old_one_is_kept(sfpu
 
 def test_settings_can_be_pasted_from_a_script(sfpusim):
     plain = "--arch wh --dtype bfloat8_b --fidelity lofi --release 2025-06"
-    pasted = "--arch N300 --dtype DataType::BFLOAT8_B --fidelity ttnn.MathFidelity.LoFi --release v0.59.0"
+    pasted = "--arch N150 --dtype DataType::BFLOAT8_B --fidelity ttnn.MathFidelity.LoFi --release v0.59.0"
     assert sfpusim.json("run", "mul", *pasted.split()) == sfpusim.json("run", "mul", *plain.split())
 
 

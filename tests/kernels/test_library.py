@@ -1,5 +1,7 @@
 """The element-wise ops against NumPy, where no card or upstream kernel gives their values."""
 
+import math
+
 import numpy as np
 import pytest
 from device import exact_text, outputs
@@ -131,7 +133,7 @@ def test_clamp(sfpusim, options, low, high):
 @pytest.mark.parametrize(
     ("source", "target", "values", "expected"),
     [
-        ("float32", "int32", [2.9, -2.9, 0.5, 1e10, -1e10], [2, -2, 0, 2**31 - 1, 1 - 2**31]),
+        ("float32", "int32", [2.9, -2.9, 0.5, 1e10, -1e10], [2, -2, 0, 2**31 - 1, -(2**31)]),
         ("bfloat16", "uint32", [2.5, -1, 2**31, 1e10], [2, 0, 2**31, 2**32 - 1]),
         ("bfloat16", "uint16", [2.5, -1, 1e6], [3, 0, 65535]),
         ("int32", "float32", [-7, 2**24 + 1], [-7, 2**24]),
@@ -167,7 +169,9 @@ def test_a_float_kernel_refuses_integers(sfpusim):
 
 
 def test_a_kernel_that_ttnn_has_replaced_says_so(sfpusim):
-    assert "had replaced it" in sfpusim("run", "gelu").stdout
+    assert "--release ttnn" in sfpusim("run", "gelu", "--release", "2026-09").stdout
+    assert "--release ttnn" in sfpusim("run", "div", "--dtype", "float32").stdout
+    assert "--release ttnn" not in sfpusim("run", "gelu").stdout
     assert "had replaced it" not in sfpusim("run", "gelu", "--release", "2025-06").stdout
 
 
@@ -176,3 +180,45 @@ def test_uint16_addition_wraps(sfpusim, arch):
     x, y = np.random.default_rng(4).integers(0, 2**16, (2, 1024), dtype=np.uint16)
     got = outputs(sfpusim, "add", x, y, options=f"--arch {arch} --dtype uint16", dtype=np.uint16)
     assert got.tolist() == (x + y).tolist()
+
+
+@pytest.mark.parametrize(
+    ("op", "x", "then", "now"),
+    [
+        ("square", 1.5078125, 2.265625, 2.28125),
+        ("recip", 1.34375, 0.7421875, 0.74609375),
+        ("gelu", 2.09375, 2.046875, 2.0625),
+        ("log", -0.0, np.inf, -np.inf),
+        ("gtz", np.nan, 1, 0),
+    ],
+)
+def test_a_named_release_keeps_its_kernel(sfpusim, op, x, then, now):
+    assert outputs(sfpusim, op, [x], options="--release 2026-09").tolist() == [then]
+    assert outputs(sfpusim, op, [x]).tolist() == [now]
+
+
+@pytest.mark.parametrize("arch", WIDE_CHIPS)
+def test_int32_comparisons_do_not_overflow(sfpusim, arch):
+    edges = [-(2**31), 1 - 2**31, -1, 0, 1, 2**30, 2**31 - 1]
+    x, y = (grid.ravel() for grid in np.meshgrid(edges, edges))
+    for name, exact in COMPARISONS.items():
+        got = outputs(sfpusim, name, x, y, options=f"--arch {arch} --dtype int32", dtype=np.int32)
+        np.testing.assert_array_equal(got, exact(x, y), name)
+
+
+@pytest.mark.parametrize("arch", WIDE_CHIPS)
+def test_float_comparisons_are_ieees(sfpusim, arch):
+    edges = [-np.inf, -3e38, -1, -2e-38, -0.0, 0, 1.5e-38, 2e-38, 1, 3e38, np.inf, np.nan, -np.nan]
+    x, y = (grid.ravel() for grid in np.meshgrid(edges, edges))
+    for name, exact in COMPARISONS.items():
+        options = f"--arch {arch} --dtype float32"
+        np.testing.assert_array_equal(outputs(sfpusim, name, x, y, options=options), exact(x, y), name)
+        np.testing.assert_array_equal(outputs(sfpusim, f"{name}z", x, options=options), exact(x, 0), name)
+
+
+@pytest.mark.parametrize("arch", WIDE_CHIPS)
+def test_todays_approximate_tanh_and_float32_gelu(sfpusim, arch):
+    x = to_bfloat16(draw(11, -6, 6))
+    np.testing.assert_allclose(outputs(sfpusim, "tanh", x, options=f"--arch {arch} --approx"), np.tanh(x), atol=0.025)
+    gelu = [value * math.erfc(-value / math.sqrt(2)) / 2 for value in x.tolist()]
+    np.testing.assert_allclose(outputs(sfpusim, "gelu", x, options=f"--arch {arch} --dtype float32"), gelu, atol=2e-6)

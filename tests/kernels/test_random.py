@@ -32,7 +32,9 @@ def fractions_2025():
 
 
 def fractions_2026(arch):
-    draws = np.vstack([lfsr_draws((SEED + first * 0x9E3779B9) % 2**32, 36 * tiles) for _, first, tiles in TILES])
+    draws = np.vstack(
+        [lfsr_draws((SEED + core + first * 0x9E3779B9) % 2**32, 36 * tiles) for core, first, tiles in TILES]
+    )
     x = draws.reshape(-1, 9, 32)[:, :8].copy()
     salt = 2 * LANES - np.uint32(151) if arch == "wormhole" else 2 * LANES + np.uint32(407)
     for amount in (20, 5) if arch == "wormhole" else (14, 6):

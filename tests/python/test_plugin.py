@@ -114,3 +114,33 @@ def test_a_test_of_2023_fails_before_the_fix_of_logit_and_passes_after(run_pytes
     assert "1 failed" in output
     assert "formula" in output
     assert "1 passed" in run_pytest("--sfpusim-release", "2024-03")
+
+
+def test_a_missing_trace_fails_under_ci(run_pytest, tmp_path, monkeypatch):
+    (tmp_path / "test_it.py").write_text("def test_it(sfpusim_trace):\n    sfpusim_trace('log', shape=32)\n")
+    monkeypatch.setenv("CI", "true")
+    output = run_pytest()
+    assert "1 failed" in output and "--sfpusim-update" in output and not (tmp_path / "traces").exists()
+    assert "1 passed" in run_pytest("--sfpusim-update")
+    assert "1 passed" in run_pytest()
+
+
+STAND_INS = """
+import numpy as np
+import pytest
+import ttnn
+from models.common.utility_functions import comp_allclose
+
+@pytest.mark.parametrize("limit", [0, 9])
+def test_either_verdict(device, limit):
+    assert ttnn.to_torch(ttnn.softplus(ttnn.from_torch(np.ones(4), ttnn.bfloat16, device=device))).max() < limit
+
+def test_the_next_is_judged():
+    assert callable(comp_allclose)
+"""
+
+
+def test_a_test_that_used_a_stand_in_is_skipped(run_pytest, tmp_path):
+    (tmp_path / "test_it.py").write_text(STAND_INS)
+    output = run_pytest("--sfpusim")
+    assert "1 passed, 2 skipped" in output and "no kernel for softplus" in output

@@ -93,7 +93,8 @@ def test_signatures():
     assert ttnn.prod(x).shape == []
     assert ttnn.clamp(x, 2, max=3).values().tolist() == [[2, 2], [3, 3]]
     assert (8 / x[:1] - np.float32(1)).values().tolist() == [[7, 3]]
-    assert ttnn.sub(x, x, alpha=2).values().tolist() == [[-1, -2], [-3, -4]]
+    earlier = x.to(DECEMBER)
+    assert ttnn.sub(earlier, earlier, alpha=2).values().tolist() == [[-1, -2], [-3, -4]]
     target = ttnn.zeros_like(x)
     before = target + 1
     ttnn.neg(x, output_tensor=target)
@@ -157,3 +158,49 @@ def test_torch_dtypes_round_trip(torch, tmp_path):
         assert (type(back), back.dtype, torch.equal(back, x)) == (torch.Tensor, x.dtype, True)
     torch.save(back, tmp_path / "back.pt")
     assert torch.equal(torch.load(tmp_path / "back.pt", weights_only=True), x)
+
+
+def test_what_ttnn_0_81_does():
+    """The expected values are ttnn 0.81.1's, on ttsim."""
+    device = ttnn.open_device()
+
+    def tile(value):
+        return upload(np.full((32, 32), value, np.float32), device=device)
+
+    def corner(tensor):
+        return tensor.values()[-1, -1]
+
+    assert corner(ttnn.add(tile(1.2421875), tile(-512))) == -512
+    assert corner(ttnn.add(tile(1.2421875), tile(-512), fast_and_approximate_mode=False)) == -510
+    assert corner(ttnn.sigmoid(tile(1), mode=ttnn.SigmoidMode.Accurate, vector_mode=4)) == 0.73046875
+    assert corner(ttnn.where(predicate=tile(1), true_value=tile(2), false_value=tile(3))) == 2
+    assert ttnn.bernoulli(tile(0.5), 7).dtype == ttnn.float32
+    assert ttnn.from_torch(X, ttnn.bfloat8_b).layout == ttnn.TILE_LAYOUT
+    for op, operands, keyword in [
+        (ttnn.add, 2, {"alpha": 2}),
+        (ttnn.sigmoid, 1, {"vector_mode": 2}),
+        (ttnn.div, 2, {"rounding_mode": "floor"}),
+    ]:
+        with pytest.raises(sfpusim.UnsupportedError, match=next(iter(keyword))):
+            op(*[tile(1)] * operands, **keyword)
+
+
+def test_the_assertions_count_as_ttnns_do():
+    with pytest.raises(AssertionError, match="above 10"):
+        assert_with_ulp(np.float32([1e-39]), np.float32([0]), 10)
+    assert_with_ulp(np.float32([1.999]), upload([1.984375]), 1)
+    assert_with_pcc(upload([1, 1.0078125, 1.015625]), np.float32([1.003, 1.005, 1.019]), 0.99)
+    assert_with_pcc(upload([1.0, 1.0]), np.float32([1.01, 1.01]), 0.99)
+
+
+def test_an_assertion_on_a_stand_in_skips():
+    with pytest.warns(ttnn.StandInWarning):
+        result = ttnn.to_torch(ttnn.neg(ttnn.cos(upload()).reshape(-1)))
+    for check in (assert_with_pcc, assert_with_ulp, lambda *_: bool(sfpusim.run("cos", X))):
+        with pytest.raises(pytest.skip.Exception, match="no kernel for cos"):
+            check(-np.cos(X).ravel(), result)
+
+
+def test_a_board_has_its_grid():
+    assert ttnn.open_device(arch="n300").core_grid == (8, 7)
+    assert sfpusim.run(upload(device=ttnn.open_device(arch="p150")) + 1).cores == 110

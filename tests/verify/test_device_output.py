@@ -120,3 +120,56 @@ def test_the_values_can_be_typed(sfpusim):
 def test_a_file_of_another_size_is_refused(sfpusim):
     np.save(sfpusim.folder / "card.npy", np.zeros(3, np.float32))
     assert "card.npy has 3 elements" in sfpusim.error("explain", *LOG, "--device-output", "card.npy")
+
+
+def printed(values, dtype):
+    return f"tensor([{', '.join(f'{value:.4f}' for value in values.ravel())}], dtype=torch.{dtype})"
+
+
+@pytest.mark.parametrize("dtype", ["bfloat16", "float32"])
+@pytest.mark.parametrize("op", ["abs", "log", "gelu", "tanh", "x*y"])
+def test_a_printed_run_matches_and_a_spoilt_one_does_not(sfpusim, op, dtype):
+    random = np.random.default_rng(len(op))
+    exact, texts = [op, "--dtype", dtype], [op, "--dtype", dtype]
+    for name in "xy" if "y" in op else "x":
+        x = np.exp(random.uniform(-6, 1, 64)).astype(np.float32)
+        x = (x.view(np.uint32) & (0xFFFF0000 if dtype == "bfloat16" else 0xFFFFFFFF)).view(np.float32)
+        np.save(sfpusim.folder / f"{name}.npy", x)
+        (sfpusim.folder / f"{name}.txt").write_text(printed(x, dtype))
+        exact += ["--input", f"{name}.npy"]
+        texts += ["--input", f"{name}.txt"]
+    card = simulate(sfpusim, *exact)
+
+    def differences(values, arguments):
+        (sfpusim.folder / "card.txt").write_text(printed(values, dtype))
+        report = sfpusim.json("explain", *arguments, "--device-output", "card.txt", "--no-remedies")
+        return report["device"]["differences"]
+
+    assert differences(card, exact) == differences(card, texts) == 0
+    card[card.argmax()] += 0.002
+    assert differences(card, exact) == differences(card, texts) == 1
+
+
+def test_a_print_of_round_numbers_is_still_a_print(sfpusim):
+    (sfpusim.folder / "card.txt").write_text("tensor([1.0000, 0.0000])")
+    options = ["--dtype", "float32", "--input", "values:12,-12", "--device-output", "card.txt"]
+    assert sfpusim.json("explain", "sigmoid", *options)["device_matches"]
+
+
+def test_zeros_were_probably_never_written(sfpusim):
+    device = sfpusim.json("explain", "exp", "--shape", "64,64", "--device-output", "values:0")["device"]
+    assert device["pattern"] == "unwritten" and "never written" in device["message"]
+
+
+def test_a_race_is_named_only_if_equal_inputs_give_unequal_outputs(sfpusim):
+    def message(card, *arguments):
+        return compare(sfpusim, card, *arguments)["device"]["message"]
+
+    ordered = ["--input", "linspace:-6:6", "--shape", "128,128"]
+    text = message(simulate(sfpusim, "gelu_tanh(x)", *ordered), "gelu", *ordered)
+    assert "race" not in text and "another version of a kernel" in text
+    for arguments, is_race in [(LOG, True), (["neg", "--dtype", "float32", *ordered], False)]:
+        card = simulate(sfpusim, *arguments)
+        card[32:64, 64:96] = 77
+        text = message(card, *arguments)
+        assert "tile 6" in text and ("race" in text) == is_race

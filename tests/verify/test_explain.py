@@ -348,7 +348,7 @@ def test_the_worked_element_is_one_that_pcc_sees(explain):
 
 
 def test_a_comparison_whose_difference_is_flushed_is_out_of_range(explain):
-    assert explain("gt --input values:2e-38 --input values:1.5e-38")["causes"][0]["kind"] == "range"
+    assert explain("gt --release 2026-09 --input values:2e-38 --input values:1.5e-38")["causes"][0]["kind"] == "range"
 
 
 def test_a_cast_that_rounds_where_torch_truncates_is_no_approximation(explain):

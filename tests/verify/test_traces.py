@@ -212,3 +212,46 @@ def test_bad_usage_writes_nothing(sfpusim, tmp_path, kernel, arguments, cause):
     before = {path: path.read_bytes() for path in tmp_path.iterdir()}
     assert cause in sfpusim.error("trace", *arguments)
     assert {path: path.read_bytes() for path in tmp_path.iterdir()} == before
+
+
+@pytest.mark.parametrize(
+    "checks",
+    [
+        ["--golden", "1.5*x", "--max-ulp", "2", "--budget", "cycles=1000"],
+        ["--golden", "1.5*x", "--budget", "ulp=1e9"],
+        ["--golden", "1.5*x", "--pcc", "0.9", "--max-ulp", "0", "--budget", "pcc=-1"],
+        ["--golden", "1.5*x", "--max-ulp", "0", "--budget", "cycles=1000"],
+        ["--budget", "cycles=1000"],
+    ],
+)
+def test_no_budget_covers_a_broken_kernel(sfpusim, kernel, checks):
+    kernel()
+    sfpusim("trace", "record", "scale.s", "--shape", "32,32", *checks, "--output", "t.json")
+    kernel(factor=-7.0)
+    report = sfpusim.json("trace", "replay", "t.json", "--junit", "t.xml", status=(1,))
+    assert report["traces"][0]["status"] == "changed"
+    assert ET.parse(sfpusim.folder / "t.xml").find(".//failure") is not None
+
+
+@pytest.mark.parametrize(
+    ("name", "words"),
+    [
+        ("uint16", "packed from the high half"),
+        ("integers", "converted by typecast"),
+        ("rand", "each core's index"),
+        ("negative-zero", "-0 or denormal reaches your kernel"),
+        ("tosa", "flush a denormal input"),
+    ],
+)
+def test_a_replay_names_the_correction_that_changed_a_trace(sfpusim, data, name, words):
+    path = shutil.copytree(data / "corrected", sfpusim.folder / "stored") / f"{name}.json"
+    [replay] = sfpusim.json("trace", "replay", path, status=(1,))["traces"]
+    assert [words in note for note in replay["notes"] if "correction" in note].count(True) == 1
+    sfpusim("trace", "replay", path, "--update")
+    assert sfpusim.json("trace", "replay", path)["traces"][0]["status"] == "same"
+
+
+def test_a_users_own_change_is_not_put_down_to_a_correction(sfpusim, data):
+    stored = shutil.copytree(data / "corrected", sfpusim.folder / "stored")
+    (stored / "sign.s").write_text(KERNEL.format(factor=2, wait="SFPNOP"))
+    assert "correction" not in sfpusim("trace", "replay", stored / "negative-zero.json", status=(1,)).stdout

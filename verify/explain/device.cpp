@@ -16,16 +16,23 @@ constexpr size_t most_trials = 100;
 
 class CardOutput {
  public:
-  CardOutput(const Array& values, DType dtype)
-      : values_(values), decimal_(values.element() == Element::float64), printed_(printed_precision(values, dtype)) {}
+  CardOutput(const Prepared& prepared, const WrittenTensor& card, DType dtype)
+      : values_(card.values),
+        decimal_(card.values.element() == Element::float64),
+        printed_(printed_precision(card.values, dtype, card.decimal_text)) {
+    if (printed_ && !prepared.resolved.settings.raw) input_ends_ = printed_input_ends(prepared);
+  }
 
   [[nodiscard]] bool printed() const { return printed_.has_value(); }
+  [[nodiscard]] bool inputs_printed() const { return !input_ends_.empty(); }
   [[nodiscard]] double operator[](size_t index) const { return values_[index]; }
 
-  [[nodiscard]] std::vector<bool> differences(const Result& result) const {
+  [[nodiscard]] std::vector<bool> differences(const Prepared& prepared, const Result& result,
+                                              const Threads& host) const {
     const Values simulated(output_values(result));
     std::vector<bool> differs(values_.size());
     for (size_t i = 0; i < differs.size(); ++i) differs[i] = !agrees(values_[i], simulated[i]);
+    if (std::ranges::count(differs, true) > 0) allow_for_printed_inputs(prepared, simulated, differs, host);
     return differs;
   }
 
@@ -46,23 +53,47 @@ class CardOutput {
     return printed_ && std::isfinite(card) && std::abs(card - simulated) <= printing_error(*printed_, card);
   }
 
+  /// The card's inputs lay anywhere within their printed digits, so its result lies between those for the ends.
+  void allow_for_printed_inputs(Prepared prepared, const Values& simulated, std::vector<bool>& differs,
+                                const Threads& host) const {
+    const RunOptions options = run_options(prepared, host);
+    for (const std::vector<Array>& inputs : input_ends_) {
+      prepared.inputs = inputs;
+      const Array end = download(run_graph(prepared.op.graph, upload_inputs(prepared, options), options), host);
+      for (size_t i = 0; i < differs.size(); ++i) {
+        const bool between = (values_[i] - end[i]) * (values_[i] - simulated[i]) <= 0;
+        differs[i] = differs[i] && !between && !agrees(values_[i], end[i]);
+      }
+    }
+  }
+
   Values values_;
   bool decimal_;
   std::optional<Printed> printed_;
+  std::vector<std::vector<Array>> input_ends_;
 };
+
+bool is_all_zero(const Array& values) {
+  for (size_t i = 0; i < values.size(); ++i) {
+    if (values[i] != 0) return false;
+  }
+  return true;
+}
 
 size_t count_true(const std::vector<bool>& flags) { return std::ranges::count(flags, true); }
 
 /// NumPy has no bfloat16, so a tensor's bits are often saved through `view(torch.int16)`. Signed integers are taken
 /// as the bits of a float result if more of them are right that way than as numbers.
-Array as_bits_if_nearer(const Array& device, const Result& result) {
+Array as_bits_if_nearer(const Prepared& prepared, const Array& device, const Result& result, const Threads& host) {
   const DType dtype = result.output_dtype;
   if (device.element() != Element::int32 || is_integer(dtype)) return device;
   Words words(device.words().begin(), device.words().end());
   const bool narrow = std::ranges::all_of(words, [](uint32_t word) { return word <= 0xffff || word >= 0xffff'8000; });
   for (uint32_t& word : words) word <<= narrow ? 16 : 0;
   const Array floats(device.shape(), Element::float32, std::move(words));
-  const auto wrong = [&](const Array& card) { return count_true(CardOutput(card, dtype).differences(result)); };
+  const auto wrong = [&](const Array& card) {
+    return count_true(CardOutput(prepared, {card}, dtype).differences(prepared, result, host));
+  };
   return wrong(floats) < wrong(device) ? floats : device;
 }
 
@@ -108,7 +139,7 @@ class Search {
     const std::optional<Trial> trial = try_change(prepared_, candidate.change, host_);
     if (!trial) return;
     ++trials_;
-    std::vector<bool> differs = card_.differences(trial->result);
+    std::vector<bool> differs = card_.differences(trial->prepared, trial->result, host_);
     if (const size_t count = count_true(differs); count < fewest_) {
       differs_ = std::move(differs);
       fewest_ = count;
@@ -154,7 +185,7 @@ std::string_view other_order(const CardOutput& card, const Values& simulated) {
 /// Sets the pattern and says where the differences lie. Those from the nearest run count if it explains most of the
 /// others, or if only they have a pattern: a card may both run another release and spoil a tile.
 std::string place_text(const Prepared& prepared, const Shape& shape, const std::vector<bool>& differs,
-                       const Search& search, DeviceComparison& comparison) {
+                       const Search& search, const Repeats& repeats, DeviceComparison& comparison) {
   const Layout layout = prepared.resolved.settings.raw ? Layout::flat : Layout::tiled;
   const Pattern own = find_pattern(differs, shape, layout, prepared.resolved.cores);
   const Pattern other = find_pattern(search.best_differences(), shape, layout, prepared.resolved.cores);
@@ -164,9 +195,26 @@ std::string place_text(const Prepared& prepared, const Shape& shape, const std::
   const std::string subject = nearer ? fmt::format("; the nearest, {}, differs in {}. Its differences", search.best(),
                                                    counted(search.fewest(), "element"))
                                      : ". The differences";
+  if (repeats.unequal) {
+    return fmt::format(
+        "{} {}. Elements {} and {} have equal inputs but unequal outputs, which arithmetic cannot give: look for a "
+        "race "
+        "or a fault in data movement.",
+        subject, pattern.place.empty() ? "follow no tile, face, row or core" : pattern.place, repeats.unequal->first,
+        repeats.unequal->second);
+  }
+  if (!pattern.place.empty() && repeats.equal > 0) {
+    comparison.pattern = "values";
+    return fmt::format(
+        "{} {}. But equal inputs always gave equal outputs, and on ordered input places are values. That points to "
+        "arithmetic: suspect another version of a kernel.",
+        subject, pattern.place);
+  }
   if (!pattern.place.empty()) {
-    return fmt::format("{} {}. Arithmetic follows values, not places: look for a race or a fault in data movement.",
-                       subject, pattern.place);
+    return fmt::format(
+        "{} {}. This run cannot tell whether they follow those places or the values in them. Run the card again with "
+        "the inputs in another order: if the differences stay where they are, the fault is in data movement.",
+        subject, pattern.place);
   }
   return fmt::format(
       "{} follow no tile, face, row or core{}: suspect another version of a kernel, or another input.", subject,
@@ -175,15 +223,17 @@ std::string place_text(const Prepared& prepared, const Shape& shape, const std::
 
 }  // namespace
 
-DeviceComparison compare_device(const Prepared& prepared, const Result& result, const Array& device,
+DeviceComparison compare_device(const Prepared& prepared, const Result& result, const WrittenTensor& device,
                                 const Threads& host) {
-  const Array values = as_bits_if_nearer(device, result);
-  const CardOutput card(values, result.output_dtype);
-  const std::vector<bool> differs = card.differences(result);
+  const Array values = as_bits_if_nearer(prepared, device.values, result, host);
+  const CardOutput card(prepared, {values, device.decimal_text}, result.output_dtype);
+  const std::vector<bool> differs = card.differences(prepared, result, host);
   DeviceComparison comparison{.printed = card.printed(), .differences = count_true(differs)};
   comparison.verdict = judge(prepared, values, host);
   comparison.matches = comparison.differences == 0;
-  const char* closeness = card.printed() ? "to every printed digit" : "bit for bit";
+  const char* closeness = card.inputs_printed() ? "within the printed digits of the inputs and the output"
+                          : card.printed()      ? "to every printed digit"
+                                                : "bit for bit";
   if (comparison.matches) {
     comparison.message = fmt::format("The simulation reproduces the card {}.", closeness);
     return comparison;
@@ -211,9 +261,17 @@ DeviceComparison compare_device(const Prepared& prepared, const Result& result, 
         fmt::format(" It does reproduce the card {} under {}, so explain it again that way.", closeness, search.best());
     return comparison;
   }
+  if (values.size() > 1 && is_all_zero(values)) {
+    comparison.pattern = "unwritten";
+    comparison.message += " The card's output is all zero, so it was probably never written.";
+    return comparison;
+  }
   comparison.message +=
       fmt::format(" None of {} of chip, release and setting matches", counted(search.trials(), "other choice"));
-  comparison.message += place_text(prepared, simulated.shape(), differs, search, comparison);
+  // Inputs that print alike need not be equal.
+  const Repeats repeats =
+      card.inputs_printed() ? Repeats{} : compare_repeats(prepared, values, output_values(result), differs, host);
+  comparison.message += place_text(prepared, simulated.shape(), differs, search, repeats, comparison);
   return comparison;
 }
 

@@ -10,17 +10,18 @@ namespace sfpusim {
 namespace {
 
 /// One listed value stands for a whole result, as in a report that says "all zeros".
-Array read_card(const std::string& spec, const TensorType& type, Warnings& warnings) {
-  if (!spec.starts_with("values:")) return read_tensor(spec, type.dtype, &warnings);
+WrittenTensor read_card(const std::string& spec, const TensorType& type, Warnings& warnings) {
+  if (!spec.starts_with("values:")) return read_as_written(spec, type.dtype, &warnings);
   const Array listed = InputGenerator(0).generate(spec, std::nullopt, {}, type.dtype);
-  return listed.size() == 1 ? listed.reshaped({}).broadcast_to(type.shape) : listed;
+  return {listed.size() == 1 ? listed.reshaped({}).broadcast_to(type.shape) : listed};
 }
 
 /// Read before anything runs, so that a wrong file is refused at once.
-std::optional<Array> card_output(const Prepared& prepared, const ExplainOptions& options, Warnings& warnings) {
+std::optional<WrittenTensor> card_output(const Prepared& prepared, const ExplainOptions& options, Warnings& warnings) {
   if (!options.device_data && options.device_output.empty()) return std::nullopt;
   const TensorType& type = type_of(prepared.op.graph, prepared.op.graph.output);
-  const Array values = options.device_data ? *options.device_data : read_card(options.device_output, type, warnings);
+  const auto [values, text] =
+      options.device_data ? WrittenTensor{*options.device_data} : read_card(options.device_output, type, warnings);
   const std::string label = options.device_output.empty() ? "the device output" : options.device_output;
   if (values.size() != element_count(type.shape)) {
     fail(ErrorKind::input, "{} has {} (shape {}), but the result has {} (shape {})", label,
@@ -29,7 +30,7 @@ std::optional<Array> card_output(const Prepared& prepared, const ExplainOptions&
   }
   const Array shaped = values.reshaped(type.shape);
   const bool may_be_bits = prepared.resolved.settings.raw || !is_integer(type.dtype);
-  return may_be_bits ? from_raw_bits(shaped, type.dtype, label) : shaped;
+  return WrittenTensor{may_be_bits ? from_raw_bits(shaped, type.dtype, label) : shaped, text};
 }
 
 }  // namespace
@@ -40,7 +41,7 @@ Array explainer::output_values(const Result& result) {
 
 Explanation explain(const Prepared& prepared, const ExplainOptions& options, const Threads& host) {
   Warnings doubts;
-  const std::optional<Array> card = card_output(prepared, options, doubts);
+  const std::optional<WrittenTensor> card = card_output(prepared, options, doubts);
   Explanation explanation{.result = run(prepared, host)};
   for (std::string& doubt : doubts) explanation.result.verdict.warnings.push_back(std::move(doubt));
   if (prepared.op.random) {

@@ -88,7 +88,7 @@ struct DeviceComparison {
   double max_ulp = 0;           ///< Between the card and the simulation.
   Verdict verdict;              ///< Of the card's output against the golden.
   std::string matching_change;  ///< Options under which the simulation does match, if any were found.
-  std::string pattern;          ///< "core", "tiles", "faces", "rows", "columns" or "scattered", if nothing matches.
+  std::string pattern;          ///< If nothing matches: "unwritten", "reordered", "values", or a Pattern's name.
   std::string message;
 };
 

@@ -93,8 +93,9 @@ class Ladder {
     const LossChange move = standing_.move(update_to(values), rungs_.size(), true);
     if (move.elements == 0) return;
     const std::string figure = values.size() > 1 ? fmt::format(" (PCC {})", pcc_figure(standing_.pcc())) : "";
-    const Reason reason{CauseKind::formula,
-                        fmt::format("Even in exact arithmetic {}{}, so no precision can mend this.", fault, figure)};
+    const bool decisive = !judge(prepared_, values.array(host_), host_).passed;
+    const Reason reason{CauseKind::formula, fmt::format("Even in exact arithmetic {}{}{}.", fault, figure,
+                                                        decisive ? ", so no precision can mend this" : "")};
     Rung rung = make_rung(move, {site, op, reason});
     rung.message = formula_message(rung, names_);
     rungs_.push_back(std::move(rung));

@@ -285,15 +285,37 @@ class LaunchStudy {
     return device_value(run(Executable(pack), std::array{&contents}), host_).values;
   }
 
+  /// What the format itself loses is what the host's conversion loses. The rest is the packer's.
+  void add_truncating_pack(const Values& packed) {
+    const DType dtype = DType::bfloat4_b;
+    const Tensor nearest = upload(departures_.last().array(host_), dtype, run_.options.layout, 0, host_);
+    const Values rounded = device_value(nearest, host_).values;
+    const Values before = departures_.last();
+    departures_.add(RoundingSite::packer,
+                    {CauseKind::shared_exponent,
+                     "In bfloat4_b, 16 neighbours share the exponent of their largest and keep 3 bits from there down. "
+                     "Even rounded to nearest, a value loses the rest."},
+                    dtype, tabulate(before.shape(), host_, [&](size_t i) {
+                      return std::isfinite(before[i]) && std::isfinite(packed[i]) ? rounded[i] : packed[i];
+                    }));
+    departures_.add(RoundingSite::known,
+                    {CauseKind::pack_rounding,
+                     "The packer cuts a value to bfloat4_b's 3 bits, toward zero, where the host would round it."},
+                    dtype, packed);
+  }
+
   void add_pack() {
     const DType output = launch().output;
-    const Reason reason{CauseKind::pack_rounding,
-                        fmt::format("The packer rounds Dst to {}, with ties away from zero{}.", name(output),
-                                    output == DType::bfloat4_b ? ", and then cuts it to 3 bits" : "")};
     const Shape& shape = run_.node.type.shape;
     const bool padded_blocks = is_block_float(output) && (shape.empty() || shape.back() % 16 != 0);
-    departures_.add_conversion(RoundingSite::packer, reason, output,
-                               padded_blocks ? packed_without_padding() : run_.result);
+    const Values packed = padded_blocks ? packed_without_padding() : run_.result;
+    if (output == DType::bfloat4_b) {
+      add_truncating_pack(packed);
+    } else {
+      const Reason reason{CauseKind::pack_rounding,
+                          fmt::format("The packer rounds Dst to {}, with ties away from zero.", name(output))};
+      departures_.add_conversion(RoundingSite::packer, reason, output, packed);
+    }
     if (!padded_blocks) return;
     departures_.add(RoundingSite::known,
                     {CauseKind::padding,

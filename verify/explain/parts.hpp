@@ -2,6 +2,7 @@
 // together.
 #pragma once
 
+#include "io/tensor_file.hpp"
 #include "verify/explain/explain.hpp"
 
 namespace sfpusim::explainer {
@@ -17,11 +18,21 @@ std::vector<std::string> pcc_notes(const Prepared& prepared, const Result& resul
 /// Fills in the remedies and the cheapest of them.
 void try_remedies(const Prepared& prepared, Explanation& explanation, const Threads& host);
 
-DeviceComparison compare_device(const Prepared& prepared, const Result& result, const Array& device,
+DeviceComparison compare_device(const Prepared& prepared, const Result& result, const WrittenTensor& device,
                                 const Threads& host);
 
+/// What the card gave for inputs that occur more than once, where it differs from the simulation.
+struct Repeats {
+  size_t equal = 0;
+  std::optional<std::pair<size_t, size_t>> unequal;  ///< Two elements with equal inputs and unequal outputs.
+};
+
+/// Finds none unless the op is element-wise.
+Repeats compare_repeats(const Prepared& prepared, const Array& card, const Array& simulated,
+                        const std::vector<bool>& differs, const Threads& host);
+
 struct Pattern {
-  std::string name;   ///< As in DeviceComparison.
+  std::string name;   ///< "core", "tiles", "faces", "rows", "columns" or "scattered".
   std::string place;  ///< "fill tile 3, on core 1"; empty if the differences are scattered.
 };
 

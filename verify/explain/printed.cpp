@@ -5,6 +5,9 @@
 #include <charconv>
 #include <cmath>
 #include <cstdlib>
+#include <filesystem>
+
+#include "io/tensor_file.hpp"
 
 namespace sfpusim::explainer {
 namespace {
@@ -30,7 +33,57 @@ Printed shortest_text(Float value) {
   return {digits - 1 - static_cast<int>(std::strtol(mark + 1, nullptr, 10)), digits};
 }
 
+Printed at_least_usual(const Printed& printed) {
+  return {std::max(printed.decimals, usual.decimals), std::max(printed.digits, usual.digits)};
+}
+
+/// A typed 0.25 is meant exactly, but a 0.2500 was copied from a print-out.
+bool has_printed_number(std::string_view list) {
+  for (size_t at = list.find('.'); at != std::string_view::npos; at = list.find('.', at + 1)) {
+    if (std::min(list.find_first_not_of("0123456789", at + 1), list.size()) - at > usual.decimals) return true;
+  }
+  return false;
+}
+
+/// An input's decimals, if it is a print-out. A pipe cannot be read again.
+std::optional<Array> written_input(const Input& input, const Array& given) {
+  if (input.data) return std::nullopt;
+  if (input.spec.starts_with("values:")) return has_printed_number(input.spec) ? std::optional(given) : std::nullopt;
+  std::error_code ignored;
+  if (input.spec.starts_with("/dev/") || !std::filesystem::is_regular_file(split_member(input.spec).first, ignored)) {
+    return std::nullopt;
+  }
+  const WrittenTensor written = read_as_written(input.spec, input.dtype);
+  return written.decimal_text ? std::optional(written.values.reshaped(given.shape())) : std::nullopt;
+}
+
+Array moved_by_error(const Array& values, const Printed& printed, double sign) {
+  Doubles ends(values.size());
+  values.read(0, ends);
+  for (double& end : ends) end += std::isfinite(end) ? sign * printing_error(printed, end) : 0;
+  return {values.shape(), std::move(ends)};
+}
+
 }  // namespace
+
+std::vector<std::vector<Array>> printed_input_ends(const Prepared& prepared) {
+  constexpr size_t most_ends = 8;
+  std::vector<std::vector<Array>> ends{prepared.given};
+  for (size_t i = 0; i < prepared.given.size() && ends.size() < most_ends; ++i) {
+    const std::optional<Array> written = written_input(prepared.resolved.inputs[i], prepared.given[i]);
+    const std::optional<Printed> printed =
+        written ? printed_precision(*written, prepared.op.graph.inputs[i].dtype, true) : std::nullopt;
+    if (!written || !printed) continue;
+    std::vector<std::vector<Array>> more;
+    for (const double sign : {-1.0, 1.0}) {
+      const Array end = moved_by_error(*written, at_least_usual(*printed), sign);
+      for (const std::vector<Array>& inputs : ends) more.emplace_back(inputs)[i] = end;
+    }
+    ends = std::move(more);
+  }
+  if (ends.size() == 1) ends.clear();
+  return ends;
+}
 
 bool holds_all(DType dtype, const Array& values) {
   const DType format = is_block_float(dtype) ? DType::bfloat16 : dtype;
@@ -41,9 +94,11 @@ bool holds_all(DType dtype, const Array& values) {
   return true;
 }
 
-std::optional<Printed> printed_precision(const Array& values, DType dtype) {
+std::optional<Printed> printed_precision(const Array& values, DType dtype, bool text) {
+  if (text && is_integer(dtype)) return std::nullopt;
   const bool held = holds_all(dtype, values);
-  if (held && (dtype != DType::float32 || holds_all(DType::bfloat16, values) || holds_all(DType::int32, values))) {
+  if (held && !text &&
+      (dtype != DType::float32 || holds_all(DType::bfloat16, values) || holds_all(DType::int32, values))) {
     return std::nullopt;
   }
   Printed most;
@@ -53,12 +108,12 @@ std::optional<Printed> printed_precision(const Array& values, DType dtype) {
     if (value == 0 || !std::isfinite(value)) continue;
     const Printed one =
         values.element() == Element::float64 ? shortest_text(value) : shortest_text(static_cast<float>(value));
-    if (one.digits > (held ? suspicious_digits : most_digits)) return std::nullopt;
+    const bool short_text = text && one.decimals > 0 && one.decimals <= suspicious_digits;
+    if (one.digits > (held ? suspicious_digits : most_digits) && !short_text) return std::nullopt;
     most = {std::max(most.decimals, one.decimals), std::max(most.digits, one.digits)};
     ++seen;
   }
-  if (seen >= enough_values) return most;
-  return Printed{std::max(most.decimals, usual.decimals), std::max(most.digits, usual.digits)};
+  return seen >= enough_values && !(held && text) ? most : at_least_usual(most);
 }
 
 double printing_error(const Printed& printed, double value) {

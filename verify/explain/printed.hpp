@@ -2,9 +2,11 @@
 #pragma once
 
 #include <optional>
+#include <vector>
 
 #include "arch/format.hpp"
 #include "sim/tensor/array.hpp"
+#include "verify/run.hpp"
 
 namespace sfpusim::explainer {
 
@@ -14,11 +16,16 @@ struct Printed {
   int digits = 0;
 };
 
-/// None if the values look as if the dtype had held them, or if one has too many digits for a print-out.
-std::optional<Printed> printed_precision(const Array& values, DType dtype);
+/// None if one has too many digits for a print-out; or, unless they are known to come from `text`, if the values look
+/// as if the dtype had held them.
+std::optional<Printed> printed_precision(const Array& values, DType dtype, bool text = false);
 
 /// How far the true value can be from one that was printed so.
 double printing_error(const Printed& printed, double value);
+
+/// The inputs with each printed one at the low or the high end of what its digits allow, in every combination. Empty if
+/// none was printed.
+std::vector<std::vector<Array>> printed_input_ends(const Prepared& prepared);
 
 bool holds_all(DType dtype, const Array& values);
 

@@ -93,6 +93,16 @@ Prepared interlocked(Prepared prepared) {
   return prepared;
 }
 
+/// The op gives bfloat16, and the host makes the block float.
+std::optional<Result> converted_on_host(const Prepared& prepared, DType dtype, const Threads& host) {
+  const Change wider{"", [](Case& c) { c.settings.output_dtype = DType::bfloat16; }};
+  std::optional<Trial> trial = try_change(prepared, wider, host);
+  if (!trial) return std::nullopt;
+  trial->result.output = download(upload(trial->result.output, dtype, Layout::tiled, 0, host), host);
+  trial->result.verdict = judge(prepared, trial->result.output, host);
+  return std::move(trial->result);
+}
+
 class RemedyTrials {
  public:
   RemedyTrials(const Prepared& prepared, Explanation& explanation, const Threads& host)
@@ -140,6 +150,18 @@ void try_remedies(const Prepared& prepared, Explanation& explanation, const Thre
   }
   if (is_notable(explanation, CauseKind::hazard)) {
     trials.add("the missing NOPs added", run(interlocked(prepared), host), false);
+  }
+  if (failed && !prepared.resolved.round_inputs && is_notable(explanation, CauseKind::input_rounding)) {
+    // It changes no bit of the result, so it is worth a row only if it changes the verdict.
+    const Change rounding{"--round-inputs", [](Case& c) { c.round_inputs = true; }};
+    const std::optional<Trial> trial = try_change(prepared, rounding, host);
+    if (trial && trial->result.verdict.passed) trials.add(rounding.text, trial->result, true);
+  }
+  const DType output = explanation.result.output_dtype;
+  if (output == DType::bfloat4_b && is_notable(explanation, CauseKind::pack_rounding)) {
+    if (const std::optional<Result> result = converted_on_host(prepared, output, host)) {
+      trials.add("converting to bfloat4_b on the host", *result, true);
+    }
   }
   for (const Change& change : rounded_ops(prepared, explanation)) trials.add(change, false);
   rank(remedies, explanation.measure);

@@ -39,7 +39,10 @@ Json to_json(const std::vector<Fingerprint>& tensors) {
 }
 
 Json to_json(const Trace& trace, const std::string& folder) {
-  Json json{{"format", format_name}, {"version", format_version}, {"case", case_to_json(trace.c, folder)}};
+  Json json{{"format", format_name},
+            {"version", format_version},
+            {"corrections", trace.corrections},
+            {"case", case_to_json(trace.c, folder)}};
   if (trace.budget.pcc) json["budget"]["pcc"] = json_number(*trace.budget.pcc);
   if (trace.budget.ulp) json["budget"]["ulp"] = json_number(*trace.budget.ulp);
   if (trace.budget.cycles) json["budget"]["cycles"] = json_number(*trace.budget.cycles);
@@ -111,7 +114,7 @@ Trace trace_from(const Json& json, const std::string& folder) {
       fail(ErrorKind::input, "the trace has format version {}; this sfpusim reads version {}", json["version"].dump(),
            format_version);
     }
-    Trace trace{case_from_json(json.at("case"), folder), {}, snapshot_from(json)};
+    Trace trace{case_from_json(json.at("case"), folder), {}, snapshot_from(json), json.value("corrections", size_t{0})};
     if (!json.contains("budget")) return trace;
     for (const auto& [name, limit] : json["budget"].get_ref<const Json::object_t&>()) {
       trace.budget.set(name, number_from(limit));

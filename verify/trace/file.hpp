@@ -4,6 +4,7 @@
 #include <string>
 #include <string_view>
 
+#include "verify/trace/corrections.hpp"
 #include "verify/trace/difference.hpp"
 
 namespace sfpusim::trace {
@@ -15,6 +16,7 @@ struct Trace {
   Case c;  ///< Its paths are as this process would open them. In the file they are relative to the file.
   Budget budget;
   Snapshot snapshot;
+  size_t corrections = correction_count();  ///< Those that the program which recorded it had.
 };
 
 Trace load(const std::string& path);

@@ -54,7 +54,7 @@ Case lasting_case(const Case& asked, const Prepared& prepared, Recording& record
       input.shape = asked.inputs.at(i).shape;  // A file that grows is then a difference, not an error.
       continue;
     }
-    input.data = prepared.inputs[i];
+    input.data = prepared.given[i];
     move_to_file(input.data, input.spec, recording);
   }
   if (names_golden_file(c.golden) && !can_be_read_again(c.golden)) c.golden_data = prepared.golden;

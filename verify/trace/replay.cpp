@@ -62,15 +62,40 @@ std::vector<std::string> find_traces(const std::vector<std::string>& paths) {
   return traces;
 }
 
+/// Checks that the case had passed, though it may have failed another.
+bool lost_a_check(const Checks& checks, const Snapshot& recorded, const Snapshot& now) {
+  const auto lost = [&](auto passes) { return passes(recorded) && !passes(now); };
+  return lost([](const Snapshot& s) { return s.passed; }) ||
+         lost([&](const Snapshot& s) { return checks.pcc && s.metric("pcc") >= *checks.pcc; }) ||
+         lost([&](const Snapshot& s) {
+           return checks.max_ulp && s.metric("max_ulp") <= *checks.max_ulp && s.metric("nonfinite_mismatches") == 0;
+         });
+}
+
+/// A limit on cycles says nothing of values, so under it alone they may change only while a check passes.
+bool budget_covers(const Trace& trace, const Difference& difference, const Snapshot& now) {
+  if (trace.budget.empty() || lost_a_check(trace.c.checks, trace.snapshot, now)) return false;
+  return trace.budget.pcc || trace.budget.ulp || !difference.output || (now.passed && !now.metrics.empty());
+}
+
 void run_again(Trace trace, Replay& outcome, const ReplayOptions& options, const Threads& host) {
   trace.c.op.sfpi.tt_metal = options.tt_metal;
-  Snapshot now = observe(prepare(options.instead.value_or(trace.c), host), host).snapshot;
+  Case c = options.instead.value_or(trace.c);
+  // A trace keeps to its release until it is updated.
+  if (c.settings.release == Release{} && !options.update) c.settings.release = trace.c.settings.release;
+  const Prepared prepared = prepare(c, host);
+  Snapshot now = observe(prepared, host).snapshot;
   outcome.difference = difference(trace.snapshot, now);
+  for (std::string& sentence :
+       corrections_behind(outcome.difference, prepared, trace.snapshot, now, trace.corrections, host)) {
+    outcome.difference.others.push_back(std::move(sentence));
+  }
   outcome.over_budget = over_budget(trace.budget, options.update ? now : trace.snapshot, now);
   if (!outcome.over_budget.empty()) {
     outcome.status = Status::over_budget;
   } else if (outcome.difference.any() && options.update) {
     trace.snapshot = std::move(now);
+    trace.corrections = correction_count();
     if (options.instead) {
       record(*options.instead, outcome.path, trace.budget, host);
     } else {
@@ -78,7 +103,7 @@ void run_again(Trace trace, Replay& outcome, const ReplayOptions& options, const
     }
     outcome.status = Status::updated;
   } else if (outcome.difference.any()) {
-    outcome.status = trace.budget.empty() ? Status::changed : Status::within_budget;
+    outcome.status = budget_covers(trace, outcome.difference, now) ? Status::within_budget : Status::changed;
   }
 }
 

@@ -14,7 +14,7 @@ enum class Status : uint8_t {
   same,
   within_budget,  ///< Something changed, as the trace's budget allows.
   updated,
-  changed,
+  changed,  ///< With no budget, or in a way that none allows: a check that passed now fails.
   over_budget,
   error,  ///< The trace is damaged, or its case no longer runs.
 };

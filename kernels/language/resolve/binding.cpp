@@ -25,6 +25,7 @@ bool set_config(const Argument& argument, Config& config) {
     config.fp32_dest = number != 0;
   } else if (key == "approx" || key == "fast_and_approximate_mode") {
     config.approx = number != 0;
+    config.accurate_mode = key != "approx" && number == 0;
   } else {
     return false;
   }

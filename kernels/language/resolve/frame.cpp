@@ -5,6 +5,8 @@
 #include <algorithm>
 #include <array>
 
+#include "kernels/language/catalog.hpp"
+
 namespace sfpusim::language {
 namespace {
 
@@ -28,6 +30,8 @@ std::string next_site(Frame& frame, const std::string& name) {
                      count > 1 ? fmt::format("#{}", count) : "");
 }
 
+bool in_library(const Frame& frame) { return frame.definition->where.file.starts_with(builtin_prefix); }
+
 DType output_dtype(const Frame& frame) { return frame.config.output_dtype.value_or(frame.dtype); }
 
 bool fp32_dest(const Frame& frame, const Graph& graph) {
@@ -50,6 +54,7 @@ Symbols setting_symbols(const Frame& frame, const OpSettings& settings, const Gr
   Symbols symbols{{"release", settings.release.yyyymm},           {"dtype", code_of(frame.dtype)},
                   {"output_dtype", code_of(output_dtype(frame))}, {"fp32_dest", fp32_dest(frame, graph) ? 1 : 0},
                   {"approx", frame.config.approx ? 1 : 0},        {"seed", static_cast<uint32_t>(settings.seed)}};
+  symbols.emplace("accurate_mode", frame.config.accurate_mode ? 1 : 0);
   symbols.emplace("integer", is_integer(frame.dtype) ? 1 : 0);
   symbols.emplace("integer_output", is_integer(output_dtype(frame)) ? 1 : 0);
   symbols.emplace("fidelity", frame.config.fidelity ? static_cast<int>(*frame.config.fidelity) : 0);

@@ -45,6 +45,7 @@ struct Config {
   std::optional<Fidelity> fidelity;
   bool approx = false;
   std::optional<DType> output_dtype;  ///< Passed on only to the step that gives the result.
+  bool accurate_mode = false;  ///< fast_and_approximate_mode=false was given, which for some ops is not the default.
 };
 
 struct Frame {
@@ -64,6 +65,7 @@ struct Frame {
 /// The site of the frame's next step of this name.
 std::string next_site(Frame& frame, const std::string& name);
 
+bool in_library(const Frame& frame);
 DType output_dtype(const Frame& frame);
 bool fp32_dest(const Frame& frame, const Graph& graph);
 

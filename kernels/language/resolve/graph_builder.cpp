@@ -24,11 +24,10 @@ std::string display_name(const Frame& frame, const Op& op) {
   return frame.definition->name.empty() ? op.name : frame.definition->name;
 }
 
-/// The packer does not convert between floats and integers, and of the library's kernels only typecast's do.
+/// The packer converts only between floats, and of the library's kernels only typecast's do.
 bool needs_typecast(const Frame& frame) {
-  const Definition& definition = *frame.definition;
-  return definition.where.file.starts_with(builtin_prefix) && definition.name != "typecast" &&
-         is_integer(output_dtype(frame)) != is_integer(frame.dtype);
+  return in_library(frame) && frame.definition->name != "typecast" && output_dtype(frame) != frame.dtype &&
+         (is_integer(output_dtype(frame)) || is_integer(frame.dtype));
 }
 
 bool works_on_bits(const Function& function) {
@@ -151,7 +150,7 @@ Value GraphBuilder::call(Call call, Frame& caller, std::optional<DType> output_d
   if (known.empty() && function == nullptr) {
     std::vector<std::string> names = callable_names();
     for (const Definition& own : user_.definitions) names.push_back(own.name);
-    fail_call(call, fmt::format("unknown op '{}'{}", call.name, suggestion(call.name, names)));
+    fail_call(call, unknown_op_text(call.name, names));
   }
   // Asked for by name, an op that has kernels elsewhere is missing here; a stand-in would hide that.
   if (function == nullptr || (!known.empty() && active_.empty())) {
@@ -186,7 +185,7 @@ Value GraphBuilder::stand_in(Frame& frame, TensorType type) {
   const std::string name = display_name(frame, op_);
   const std::optional<Meaning> exact = operand_meaning(frame);
   if (!exact) fail(ErrorKind::unsupported, "'{}' declares no meaning, so it has no correctly rounded stand-in", name);
-  const Provenance label{name, "", "correctly rounded stand-in"};
+  const Provenance label{name, "", std::string(stand_in_note)};
   if (!contains(op_.provenance, label)) op_.provenance.push_back(label);
   std::shared_ptr<const Procedure> procedure = make_stand_in(*exact, type);
   return tensor_value(
@@ -219,7 +218,7 @@ Value GraphBuilder::builtin(const Builtin& builtin, const Call& call, Frame& cal
   const bool rounded = contains(settings_.rounded, call.name) || contains(settings_.rounded, site);
   if (rounded) {
     made.procedure = make_stand_in(made.meaning, made.type);
-    op_.provenance.push_back({call.name, "", "correctly rounded stand-in"});
+    op_.provenance.push_back({call.name, "", std::string(stand_in_note)});
   }
   const NodeInfo::Role role = rounded ? NodeInfo::Role::stand_in : NodeInfo::Role::procedure;
   return tensor_value(add_node({site, std::move(inputs), made.type, made.procedure},
@@ -353,7 +352,11 @@ void GraphBuilder::resolve() {
   }
   if (!is_tensor(result)) fail(ErrorKind::usage, "'{}' is a plain number: it uses no operand x, y or z", op_.name);
   for (const auto& [name, value] : settings_.params) {
-    if (!used_params_.contains(name)) fail(ErrorKind::usage, "'{}' has no use for the parameter '{}'", op_.name, name);
+    if (!used_params_.contains(name)) {
+      const bool compiled = kind_by_extension(source_.name) == FileKind::sfpi;
+      fail(ErrorKind::usage, "'{}' has no use for the parameter '{}'{}", op_.name, name,
+           compiled ? "; SFPI source takes macros, as in -D NAME=VALUE" : "");
+    }
     op_.params[name] = value;
   }
   if (const DType have = type_of(op_.graph, result.id).dtype; settings_.output_dtype.value_or(have) != have) {

@@ -10,6 +10,11 @@
 namespace sfpusim::language {
 namespace {
 
+/// From when ttnn's copy into a 16-bit Dst is known to keep -0 and denormals. Before its second date, a version in the
+/// library says for itself whether it was checked to see them.
+constexpr Release ttnn_keeps_denormals{202609};
+constexpr Release library_keeps_denormals{202612};
+
 /// The number in "d0", "d1" and so on.
 std::optional<int> dst_tile(std::string_view name) {
   int tile = 0;
@@ -52,6 +57,8 @@ class LaunchBuilder {
   Value build(const Statement& block) {
     const bool only_step = resolver_.op_.nodes.size() == frame_.first_node;
     if (only_step) inputs_ = tensor_operands(frame_);
+    const Release kept_since = in_library(frame_) ? library_keeps_denormals : ttnn_keeps_denormals;
+    launch_.keep_denormals = resolver_.settings_.release >= kept_since && graph_.arch != Arch::grayskull;
     run(block.body);
     if (launch_.steps.empty()) fail_at(block.where, "this launch has no steps");
     if (!may_be_written(launch_.packed_tile)) {
@@ -63,8 +70,10 @@ class LaunchBuilder {
     const bool drawn = std::all_of(inputs_.begin(), inputs_.end(), [&](ValueId id) { return scalars_.contains(id); });
     const TensorType type{resolver_.shape_of(drawn ? tensor_operands(frame_) : inputs_), output_dtype(frame_)};
     configure();
+    if (in_library(frame_)) require_like_operands();
     // Kernels come last, so that they see every `set` line.
     for (auto& [step, request] : kernels_) launch_.steps[step].program = program(std::move(request));
+    note_used_params();
 
     std::optional<Meaning> meaning = resolver_.meaning(frame_, [&](const std::string& name, const Value& value) {
       if (is_tensor(value)) return position_of(value.id);
@@ -181,9 +190,32 @@ class LaunchBuilder {
     kernels_.emplace_back(launch_.steps.size(), std::move(request));
     launch_.steps.push_back({.kind = LaunchStep::Kind::sfpu, .dst = require_tile(line.values[0])});
     tiles_.clear();
-    // Any of the user's parameters may be a symbol of the kernel.
-    if (frame_.definition->name.empty()) {
-      for (const auto& param : resolver_.settings_.params) resolver_.used_params_.insert(param.first);
+  }
+
+  /// The user's parameters are symbols of assembly and of `argument` lines. Compiled kernels see none of them.
+  void note_used_params() {
+    if (!frame_.definition->name.empty()) return;
+    for (const Expr& argument : arguments_) collect_names(argument, resolver_.used_params_);
+    for (const auto& param : resolver_.settings_.params) {
+      const auto reads = [&](const SourceFile& source) {
+        const FileKind kind = kind_by_extension(source.name);
+        const bool assembly = kind == FileKind::assembly || kind == FileKind::not_a_file;
+        return assembly && mentions_word(source.text, param.first);
+      };
+      if (std::ranges::any_of(resolver_.op_.sources, reads)) resolver_.used_params_.insert(param.first);
+    }
+  }
+
+  /// A library kernel loads all its operands in one way, and an integer's bits mean nothing as another dtype.
+  void require_like_operands() const {
+    std::optional<DType> first;
+    for (const LaunchStep& step : launch_.steps) {
+      if (step.kind != LaunchStep::Kind::copy || step.a.kind != FpuOperand::Kind::input) continue;
+      const DType dtype = launch_.inputs[step.a.index];
+      if (!first) first = dtype;
+      if (dtype == *first || !(is_integer(dtype) || is_integer(*first))) continue;
+      fail(ErrorKind::unsupported, "{}: cannot mix {} and {} operands; typecast one of them", frame_.definition->name,
+           name(*first), name(dtype));
     }
   }
 

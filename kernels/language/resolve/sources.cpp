@@ -15,20 +15,6 @@ namespace fs = std::filesystem;
 
 bool is_builtin(const std::string& name) { return find_function(name) != nullptr || !builtin_versions(name).empty(); }
 
-/// Whether the text has `approx` as a word outside its comments.
-bool consults_approx(std::string_view text) {
-  const auto in_word = [&](size_t i) {
-    return i < text.size() && (std::isalnum(text[i] & 0xff) != 0 || text[i] == '_');
-  };
-  for (size_t at = text.find("approx"); at != std::string_view::npos; at = text.find("approx", at + 1)) {
-    const size_t line = text.rfind('\n', at) + 1;
-    if (!in_word(at - 1) && !in_word(at + 6) && text.substr(line, at - line).find('#') == std::string_view::npos) {
-      return true;
-    }
-  }
-  return false;
-}
-
 Expr name_expr(std::string name) { return {.kind = Expr::Kind::name, .text = std::move(name)}; }
 
 /// A kernel file alone: its operands are copied to consecutive Dst tiles, and the first is packed.
@@ -52,13 +38,27 @@ Definition expression_definition(const std::string& text) {
   collect_names(expr, names);
   Definition definition{.operands = implicit_operands(names), .where = {"expression"}};
   if (expr.kind == Expr::Kind::name && definition.operands.empty()) {
-    fail(ErrorKind::usage, "unknown op '{}'{} (sfpusim list shows them all)", text, suggestion(text, callable_names()));
+    fail(ErrorKind::usage, "{}", unknown_op_text(text, callable_names()));
   }
   definition.body.push_back({.kind = Statement::Kind::result, .values = {std::move(expr)}, .where = definition.where});
   return definition;
 }
 
 }  // namespace
+
+bool mentions_word(std::string_view text, std::string_view word) {
+  const auto in_word = [&](size_t i) {
+    return i < text.size() && (std::isalnum(text[i] & 0xff) != 0 || text[i] == '_');
+  };
+  for (size_t at = text.find(word); at != std::string_view::npos; at = text.find(word, at + 1)) {
+    const size_t line = text.rfind('\n', at) + 1;
+    if (!in_word(at - 1) && !in_word(at + word.size()) &&
+        text.substr(line, at - line).find('#') == std::string_view::npos) {
+      return true;
+    }
+  }
+  return false;
+}
 
 FileKind kind_by_extension(const std::string& name) {
   static const std::map<std::string, FileKind> extensions{
@@ -108,7 +108,7 @@ Program Sources::assembled(const KernelRequest& request, Arch arch) {
   const auto open = [this](const std::string& path, const std::string& from) {
     SourceFile source = text(locate(path, from));
     note_used(source);
-    op_.uses_approx = op_.uses_approx || consults_approx(source.text);
+    op_.uses_approx = op_.uses_approx || mentions_word(source.text, "approx");
     return source;
   };
   return assemble(open(request.path, ""), arch, {request.symbols, open});

@@ -17,6 +17,9 @@ FileKind file_kind(const std::string& name);
 /// The same without a look at the file.
 FileKind kind_by_extension(const std::string& name);
 
+/// Whether assembly has this word outside its comments.
+bool mentions_word(std::string_view text, std::string_view word);
+
 /// What a `sfpu` line asks for.
 struct KernelRequest {
   std::string path;

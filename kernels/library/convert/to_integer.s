@@ -1,5 +1,6 @@
 # To a 32-bit integer by truncation, or to uint16 by rounding. Both saturate, and a NaN goes by its sign.
 .include "builtin:prelude.s"
+.include "builtin:convert/integer_formats.inc"
 
 .set signed, output_dtype == int32
 .rept VECTORS
@@ -16,6 +17,10 @@
         end_if
         SFPIADD  L2, L2, signed - 32, IMM | INVERT_FLAG
             word     L1, 2 ** (32 - signed) - 1
+            .if whole_range
+                if_negative L0
+                    word     L1, 2 ** 31
+            .endif
         end_if
     .endif
     if_negative L0
@@ -25,5 +30,5 @@
             word     L1, 0
         .endif
     end_if
-    store    L1, where(output_dtype == uint16, UINT16, INT32)
+    store    L1, STORED_INTEGER
 .endr

@@ -6,6 +6,6 @@
 .tile
 .rept VECTORS
     load     L0
-    logarithm
+    logarithm flush_first
     store_rounded L2
 .endr

@@ -56,5 +56,11 @@
     if_negative L0
         constant estimate, nan
     end_if
+    .if signed_zero
+        SFPSETSGN L5, L0, 0, IMM
+        if_zero  L5
+            SFPMOV   estimate, at_ends, 0
+        end_if
+    .endif
     store_rounded estimate
 .endr

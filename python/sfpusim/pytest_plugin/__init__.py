@@ -5,6 +5,7 @@
 
 from __future__ import annotations
 
+import os
 import re
 import sys
 import zlib
@@ -71,11 +72,16 @@ def sfpusim_trace(request: pytest.FixtureRequest) -> Callable[..., None]:
         nonlocal calls
         calls += 1
         path = _trace_path(request, calls)
+        update = request.config.getoption("sfpusim_update")
         if not path.exists():
+            if os.environ.get("CI", "").lower() not in ("", "0", "false") and not update:
+                raise AssertionError(
+                    f"There is no trace at {path}, and under CI none is recorded. Record it with "
+                    "pytest --sfpusim-update, and commit it."
+                )
             path.parent.mkdir(parents=True, exist_ok=True)
             record_trace(op, *inputs, output=path, budget=budget, **options)
             return
-        update = request.config.getoption("sfpusim_update")
         replay = Replay(_native.replay([str(path)], update, job_for(op, inputs, options), "", 0))
         if not replay.passed:
             raise AssertionError(f"{replay}\nTo accept the change, run pytest with --sfpusim-update.")

@@ -7,6 +7,7 @@ from typing import Any
 
 import pytest
 
+from sfpusim import _stand_ins
 from sfpusim._api import explain
 from sfpusim.errors import Error, UnsupportedError
 from sfpusim.pytest_plugin.fixtures import MetalFixtures
@@ -34,6 +35,11 @@ def _explanation(failure: pytest.ExceptionInfo[BaseException]) -> str:
     return f"The last result, against its exact value:\n{explain(results[-1])}" if results else ""
 
 
+def _skip(item: pytest.Item, report: pytest.TestReport, reason: str) -> None:
+    report.outcome = "skipped"
+    report.longrepr = (str(item.path), (item.location[1] or 0) + 1, f"Skipped: {reason}")
+
+
 class SimulatedCard(MetalFixtures):
     def __init__(self, device: Device) -> None:
         self._device = device
@@ -44,15 +50,17 @@ class SimulatedCard(MetalFixtures):
     def pytest_runtest_setup(self) -> None:
         SetDefaultDevice(self._device)
         recent_downloads.clear()
+        _stand_ins.used.clear()
 
     @pytest.hookimpl(hookwrapper=True)
     def pytest_runtest_makereport(self, item: pytest.Item, call: pytest.CallInfo[None]) -> Generator[None, Any, None]:
         report = (yield).get_result()
+        if call.when == "call" and _stand_ins.used and not report.skipped:
+            _skip(item, report, _stand_ins.reason(_stand_ins.used))
         if call.excinfo is None or not report.failed:
             return
         if call.excinfo.errisinstance(UnsupportedError):
-            report.outcome = "skipped"
-            report.longrepr = (str(item.path), (item.location[1] or 0) + 1, f"Skipped: {call.excinfo.value}")
+            _skip(item, report, str(call.excinfo.value))
         elif call.excinfo.errisinstance(AssertionError):
             try:
                 text = _explanation(call.excinfo)

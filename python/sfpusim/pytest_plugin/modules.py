@@ -78,6 +78,7 @@ def _fill_card_module(module: ModuleType) -> None:
 def _fill_helper_module(module: ModuleType) -> None:
     if module.__name__ in _HELPERS:
         vars(module).update({name: getattr(helpers, name) for name in helpers.__all__})
+        vars(module)["__getattr__"] = lambda name: getattr(Missing(module.__name__), name)
 
 
 def install(with_ttnn: bool = True) -> Callable[[], None]:

@@ -26,6 +26,7 @@ class Node:
     op: str = ""
     arguments: tuple[Any, ...] = ()
     keywords: dict[str, Any] = field(default_factory=dict)
+    stand_ins: frozenset[str] = frozenset()  # Anywhere in its history.
     serial: int = field(default_factory=itertools.count().__next__)
 
     def __post_init__(self) -> None:
@@ -48,6 +49,8 @@ def _literal(value: Any, names: dict[Node, str]) -> str:
         return dtype_name(value)
     if value is None or isinstance(value, (bool, MathFidelity)):
         return name_of(value)
+    if isinstance(value, str):
+        raise UnsupportedError(f"sfpusim does not simulate the setting {value!r}")
     try:
         return repr(float(value)).removesuffix(".0")
     except (TypeError, ValueError, RuntimeError):
@@ -114,4 +117,6 @@ def typed_call(call: Node, device: Device) -> tuple[Node, list[str]]:
     types = {"dtype": [node.dtype for node in operands], "shape": [node.shape for node in operands]}
     options = {"op_text": _op_text(operands, [call], call)} | types | device.options()
     shape, dtype, stand_ins = make_job(f"ttnn.{call.op}", [...] * len(operands), options).result_type()
-    return Node(tuple(shape), DataType[dtype.upper()], None, 0.0, call.op, call.arguments, call.keywords), stand_ins
+    history = frozenset(stand_ins).union(*(node.stand_ins for node in operands))
+    typed = Node(tuple(shape), DataType[dtype.upper()], None, 0.0, call.op, call.arguments, call.keywords, history)
+    return typed, stand_ins

@@ -17,10 +17,11 @@ _GRIDS = {"grayskull": CoreGrid(12, 9), "wormhole": CoreGrid(8, 8), "blackhole":
 class Device:
     chip: str = "wormhole"
     release: str | None = None
+    board: str | None = None
 
     def options(self) -> dict[str, Any]:
         """As keywords of `sfpusim.run`."""
-        return {"arch": self.chip, "release": self.release}
+        return {"arch": self.board or self.chip, "release": self.release}
 
     def arch(self) -> Arch:
         return Arch.WORMHOLE_B0 if self.chip == "wormhole" else Arch[self.chip.upper()]
@@ -30,7 +31,7 @@ class Device:
 
     @property
     def core_grid(self) -> CoreGrid:
-        return _GRIDS[self.chip]
+        return CoreGrid(*(_native.board_grid(self.board or "") or _GRIDS[self.chip]))
 
     def compute_with_storage_grid_size(self) -> CoreGrid:
         return self.core_grid
@@ -54,7 +55,9 @@ _default = Device()
 
 def open_device(device_id: int = 0, *, arch: str | Arch | None = None, release: str | None = None, **_: Any) -> Device:
     """What is left out is taken from the default device. ttnn's other settings are accepted and ignored."""
-    return Device(*_native.check_device(name_of(arch or _default.chip), release or _default.release))
+    named = name_of(arch or _default.board or _default.chip).lower()
+    chip, date = _native.check_device(named, release or _default.release)
+    return Device(chip, date, named if _native.board_grid(named) else None)
 
 
 def close_device(device: Device) -> None:

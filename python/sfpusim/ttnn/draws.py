@@ -43,7 +43,7 @@ def uniform(input: Tensor, from_: float = 0.0, to: float = 1.0, seed: int = 0, *
 
 def bernoulli(input: Tensor, seed: int = 0, *, dtype: DataType | None = None, **_: Any) -> Tensor:
     result = _drawn("bernoulli", input, [input.values()], seed=seed)
-    return result.holding(_graph.Node(result.node.shape, dtype or input.dtype, result.node.values))
+    return result.holding(_graph.Node(result.node.shape, dtype or DataType.FLOAT32, result.node.values))
 
 
 def dropout(input_tensor: Tensor, *, probability: float, scale: float, seed: int, **_: Any) -> Tensor:

@@ -10,10 +10,20 @@ from sfpusim.errors import UnsupportedError
 from sfpusim.ttnn._golden import golden
 from sfpusim.ttnn.device import Device, GetDefaultDevice
 from sfpusim.ttnn.tensor import Tensor, apply
-from sfpusim.ttnn.types import DataType, MemoryConfig
+from sfpusim.ttnn.types import DataType, MemoryConfig, SigmoidMode
 
-_OPERAND_KEYWORDS = ("input_tensor", "input", "input_tensor_a", "input_tensor_b")
-_PLACEMENT_KEYWORDS = ("queue_id", "sub_core_grids", "use_legacy", "vector_mode", "output_mem_config")
+_OPERAND_KEYWORDS = (
+    "input_tensor",
+    "input",
+    "input_tensor_a",
+    "input_tensor_b",
+    "predicate",
+    "true_value",
+    "false_value",
+)
+_PLACEMENT_KEYWORDS = ("queue_id", "sub_core_grids", "use_legacy", "output_mem_config")
+_NO_ALPHA = "2026-12"
+_WHOLE_TILE = 4  # Of vector_mode. The others leave some faces of each tile as they are.
 _FUSED_KEYWORDS = ("activations", "input_tensor_a_activations", "input_tensor_b_activations")
 
 # Their bits depend on how ttnn cuts up the work, which only the real ttnn knows.
@@ -30,8 +40,18 @@ def _typecast(input_tensor: Any, *dtypes: DataType, **keywords: Any) -> Argument
     return [input_tensor], keywords | ({"dtype": dtypes[-1]} if dtypes else {})
 
 
-def _scaling_second(a: Any, b: Any, *, alpha: float = 1, **keywords: Any) -> Arguments:
+def _sum(a: Any, b: Any, *, alpha: float = 1, **keywords: Any) -> Arguments:
+    if alpha != 1 and isinstance(a, Tensor) and (a.device().release or _NO_ALPHA) >= _NO_ALPHA:
+        raise UnsupportedError(f"ttnn's add and subtract take no alpha in release {_NO_ALPHA}; write a + b * alpha")
     return [a, b if alpha == 1 else b * alpha], keywords
+
+
+def _sigmoid(input_tensor: Any, *, mode: Any = None, **keywords: Any) -> Arguments:
+    if mode is SigmoidMode.AccurateWithFastExp:
+        raise UnsupportedError("sfpusim does not simulate ttnn.SigmoidMode.AccurateWithFastExp")
+    return [input_tensor], keywords | (
+        {"fast_and_approximate_mode": True} if mode is SigmoidMode.FastApproximate else {}
+    )
 
 
 def _prod(input_tensor: Any, dim: Any = None, keepdim: bool = False, **keywords: Any) -> Arguments:
@@ -46,9 +66,10 @@ def _prod(input_tensor: Any, dim: Any = None, keepdim: bool = False, **keywords:
 _SIGNATURES: dict[str, Callable[..., Arguments]] = {
     "typecast": _typecast,
     "prod": _prod,
-    "add": _scaling_second,
-    "sub": _scaling_second,
-    "subtract": _scaling_second,
+    "sigmoid": _sigmoid,
+    "add": _sum,
+    "sub": _sum,
+    "subtract": _sum,
 }
 
 
@@ -57,6 +78,10 @@ def _settings(keywords: dict[str, Any]) -> dict[str, Any]:
     if config := keywords.pop("compute_kernel_config", None):
         own = {"fidelity": config.math_fidelity, "approx": config.math_approx_mode}
         keywords = own | {"fp32_dest": config.fp32_dest_acc_en or None} | keywords
+    if keywords.pop("vector_mode", None) not in (None, _WHOLE_TILE):
+        raise UnsupportedError(f"only vector_mode={_WHOLE_TILE}, the whole tile, is simulated")
+    if mode := keywords.pop("rounding_mode", None) or keywords.pop("round_mode", None):
+        raise UnsupportedError(f"rounding_mode={mode!r} is not simulated")
     for key in _FUSED_KEYWORDS:
         if keywords.pop(key, None):
             raise UnsupportedError(f"'{key}' is not simulated; a launch in a .op file can fuse kernels")

@@ -13,12 +13,13 @@ from typing import Any
 import numpy as np
 from numpy.typing import NDArray
 
-from sfpusim import _arrays, _native
+from sfpusim import _arrays, _native, _stand_ins
 from sfpusim.ttnn import _graph
 from sfpusim.ttnn.device import Device, GetDefaultDevice
 from sfpusim.ttnn.types import DRAM_MEMORY_CONFIG, TILE_SIZE, DataType, Layout, MemoryConfig, Shape
 
 _ORIGIN = "_sfpusim_origin"
+_BLOCK_FLOATS = (DataType.BFLOAT8_B, DataType.BFLOAT4_B)
 
 # PyTorch drops a tensor's attributes in `.float()` or `.squeeze()`, so the latest results are known by value too.
 recent_downloads: collections.deque[Tensor] = collections.deque(maxlen=4)
@@ -55,7 +56,7 @@ class Tensor:
         native = _arrays.to_native(tensor)
         values = _arrays.to_numpy(native)
         self.node = _graph.Node(values.shape, data_type or _own_dtype(tensor, native), values)
-        self.layout = layout or Layout.ROW_MAJOR
+        self.layout = layout or (Layout.TILE if self.dtype in _BLOCK_FLOATS else Layout.ROW_MAJOR)
         self._device = device
         self._memory = mem_config or DRAM_MEMORY_CONFIG
         self._values: NDArray[Any] | None = None
@@ -124,7 +125,7 @@ class Tensor:
     def rearranged(self, move: Callable[[NDArray[Any]], Any]) -> Tensor:
         """Moves values on the host. Unless this is an upload, the history starts again from its result."""
         values = np.asarray(move(self.uploaded()))
-        return self.holding(_graph.Node(values.shape, self.dtype, values, self.node.pad))
+        return self.holding(_graph.Node(values.shape, self.dtype, values, self.node.pad, stand_ins=self.node.stand_ins))
 
     def pad_to_tile(self, pad_value: float) -> Tensor:
         return self.holding(dataclasses.replace(self.rearranged(np.asarray).node, pad=float(pad_value)))
@@ -216,6 +217,7 @@ def apply(op: str, arguments: Sequence[Any], keywords: dict[str, Any]) -> Tensor
         keywords={key: recorded(value) for key, value in keywords.items()},
     )
     node, stand_ins = _graph.typed_call(call, first.device())
+    _stand_ins.used.update(stand_ins)
     for name in stand_ins:
         warnings.warn(f"sfpusim has no kernel for {name}: it ran as a correctly rounded stand-in", StandInWarning, 3)
     return first.to(first.device()).holding(node)

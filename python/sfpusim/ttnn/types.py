@@ -41,6 +41,12 @@ class MathFidelity(enum.Enum):
     HiFi4 = enum.auto()
 
 
+class SigmoidMode(enum.Enum):
+    Accurate = enum.auto()
+    AccurateWithFastExp = enum.auto()
+    FastApproximate = enum.auto()
+
+
 class Arch(enum.Enum):
     GRAYSKULL = enum.auto()
     WORMHOLE_B0 = enum.auto()
