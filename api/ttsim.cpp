@@ -63,6 +63,19 @@ nlohmann::json json_of(const CardDiagnostic& diagnostic) {
           {"count", count}};
 }
 
+nlohmann::json json_of(const CardTiming& timing, const Grid& grid, Arch arch) {
+  nlohmann::json all{{"cycles", timing.cycles}};
+  if (timing.launches != 0) all["bound"] = name(timing.bound());
+  nlohmann::json& more = all["timing"] = {{"launches", timing.launches}, {"clock_ghz", chip(arch).clock_ghz}};
+  for (size_t stage = 0; stage < stage_count; ++stage)
+    more["stages"][name(static_cast<Stage>(stage))] = timing.by_stage[stage];
+  for (const auto& [start, end, core, track, stage] : timing.spans) {
+    const auto [x, y] = grid.cores[core].logical;
+    more["spans"].push_back({x, y, track_names[track], name(stage), start, end});
+  }
+  return all;
+}
+
 /// The driver never makes two calls at once, so this is nearly always free, and then it costs half of what a mutex
 /// does.
 struct SpinLock {
@@ -99,7 +112,10 @@ class Library {
         .board = board(),
         .ignore_hazards = variable("SFPUSIM_IGNORE_HAZARDS") == "1",
         .threads = std::clamp<size_t>(std::strtoul(variable("SFPUSIM_THREADS").c_str(), nullptr, 10), 1, 256),
-        .kernel_cache = cache.empty() ? fs::path(variable("HOME")) / ".cache/tt-metal-cache" : fs::path(cache)});
+        .kernel_cache = cache.empty() ? fs::path(variable("HOME")) / ".cache/tt-metal-cache" : fs::path(cache),
+        // Fast dispatch runs in kernels that never end, so nothing there marks off a launch.
+        .counts_cycles = variable("SFPUSIM_CYCLES") == "1" && std::getenv("TT_METAL_SLOW_DISPATCH_MODE") != nullptr,
+        .keeps_spans = variable("SFPUSIM_TIMELINE") == "1"});
     card_->set_host_memory(host_);
     card_->journal.listener = [this](const std::string& text) { quiet ? void() : print(text); };
     return *card_;
@@ -118,6 +134,8 @@ class Library {
                        {"cycles", nullptr},
                        {"bound", nullptr}};
     if (card_) {
+      if (const std::optional<CardTiming> timing = card_->take_timing())
+        all.update(json_of(*timing, card_->grid(), board().arch));
       all["errors"] = std::exchange(card_->journal.errors, {});
       for (const CardDiagnostic& each : std::exchange(card_->journal.diagnostics, {}))
         all["diagnostics"].push_back(json_of(each));

@@ -31,7 +31,7 @@ std::vector<Command> all_commands() {
   commands.push_back(trace_record_command());
   commands.push_back(trace_replay_command());
   commands.push_back(exec_command());
-  commands.push_back(cycles_command());
+  commands.push_back(with_programs(cycles_command(), {"--timeline"}));
   for (Command& command : commands) {
     command.options.push_back({"--json", Option::Takes::nothing, "", "Print one JSON document"});
   }

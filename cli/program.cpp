@@ -57,7 +57,7 @@ std::string checked_value(const Arguments& arguments, const std::string& option)
   }
   if (option == "--threads") return std::to_string(host_from(arguments).count);
   if (arguments.text(option).empty()) fail(ErrorKind::usage, "{} is empty", option);
-  if (option == "--html") require_writable(arguments.text(option));
+  if (option == "--html" || option == "--timeline") require_writable(arguments.text(option));
   return arguments.text(option);
 }
 

@@ -17,8 +17,14 @@ Card::Card(const CardSettings& settings)
       noc_(settings.board, blocks_),
       watchdog_(noc_, journal),
       decoded_(settings.threads),
-      crew_(settings.threads) {
+      crew_(settings.threads),
+      keeps_spans_(settings.keeps_spans) {
   simd_target();
+  if (!settings.counts_cycles) return;
+  timing_.emplace();
+  for (const std::unique_ptr<Core>& core : noc_.cores) {
+    if (!core->is_ethernet()) core->count_cycles();
+  }
 }
 
 void Card::read(uint64_t address, std::span<uint8_t> to) {
@@ -28,7 +34,10 @@ void Card::read(uint64_t address, std::span<uint8_t> to) {
     if (!route.registers.empty()) return void(std::ranges::copy(route.registers, to.begin()));
     const Node& node = noc_.grid.find(route.noc, route.node);
     noc_.read(node, route.address, to);
-    if (node.kind == Node::Kind::worker) watchdog_.host_read(*noc_.cores[node.index], route.address, to.size());
+    if (node.kind != Node::Kind::worker) return;
+    watchdog_.host_read(*noc_.cores[node.index], route.address, to.size());
+    // The host starts the cores of a launch one by one, and only then asks whether they are done.
+    if (timing_ && noc_.cores[node.index]->rests_on(route.address, to.size())) end_launch();
   } catch (const Error& error) {
     std::ranges::fill(to, 0xff);
     journal.add_error(fmt::format("a read by the host: {}", error.what()));
@@ -56,7 +65,26 @@ void Card::advance() {
   if (noc_.is_quiet()) watchdog_.fell_quiet();
 }
 
+void Card::end_launch() {
+  const auto is_busy = [&] { return std::ranges::any_of(noc_.cores, &Core::is_at_work); };
+  if (!timing_ || !has_run_ || is_busy()) return;
+  if (!noc_.is_quiet()) advance();  // A core may have been told to start, and have had no turn since.
+  if (is_busy()) return;
+  has_run_ = false;
+  std::vector<CoreSteps> steps;
+  for (const std::unique_ptr<Core>& core : noc_.cores) {
+    if (core->meter) steps.push_back(core->meter->take());
+  }
+  add_launch(*timing_, noc_.cores[0]->arch, noc_.grid, steps, keeps_spans_);
+}
+
+std::optional<CardTiming> Card::take_timing() {
+  end_launch();
+  return timing_ ? std::exchange(timing_, CardTiming{}) : std::nullopt;
+}
+
 void Card::run_round() {
+  has_run_ = true;
   const std::vector<uint32_t> awake = noc_.take_awake();
   crew_.share(awake.size(), [&](size_t member, size_t i) { noc_.cores[awake[i]]->run(decoded_[member]); });
   for (const uint32_t index : awake) {

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <filesystem>
+#include <optional>
 #include <span>
 #include <vector>
 
 #include "sim/card/crew.hpp"
+#include "sim/card/schedule.hpp"
 #include "sim/card/watchdog.hpp"
 
 namespace sfpusim::card {
@@ -15,6 +17,8 @@ struct CardSettings {
   bool ignore_hazards = false;  ///< Every SFPU result is ready at once.
   size_t threads = 1;  ///< Of the host. Nothing that the card reports depends on it, unless kernels race for DRAM.
   std::filesystem::path kernel_cache;  ///< Where the kernels' ELF files are, for source lines.
+  bool counts_cycles = false;          ///< Of the launches that the host starts itself, as under slow dispatch.
+  bool keeps_spans = false;            ///< With the cycles, for a timeline.
 };
 
 /// No call throws for anything that the host or a kernel does: that goes in the journal.
@@ -33,14 +37,22 @@ class Card {
   /// Runs until no core can move, or for long enough that the host should have a look. An idle card costs nothing.
   void advance();
 
+  /// Of the launches that have ended since the last call. Nothing unless cycles are counted.
+  std::optional<CardTiming> take_timing();
+  [[nodiscard]] const Grid& grid() const { return noc_.grid; }
+
  private:
   void run_round();
+  void end_launch();
 
   tensix::BlockCache blocks_;
   Noc noc_;
   Watchdog watchdog_;
   std::vector<riscv::DecodeCache> decoded_;  ///< One for each of the crew.
   Crew crew_;
+  std::optional<CardTiming> timing_;
+  bool keeps_spans_;
+  bool has_run_ = false;  ///< Since the last launch ended.
 };
 
 }  // namespace sfpusim::card

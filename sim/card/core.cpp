@@ -52,6 +52,15 @@ std::string Core::name() const {
                        : fmt::format("core {},{}", place.logical.x, place.logical.y);
 }
 
+void Core::count_cycles() {
+  meter =
+      std::make_unique<Meter>(place.node.index, tensix_,
+                              std::array<const riscv::Hart*, processor_count>{
+                                  &ports_[0].hart, &ports_[1].hart, &ports_[2].hart, &ports_[3].hart, &ports_[4].hart});
+  tensix_.cycle_sink = meter.get();
+  for (const Processor processor : {brisc, ncrisc}) ports_[processor].hart.divert_loads(Meter::watched_l1);
+}
+
 riscv::Ram Core::instruction_ram() const {
   return {memory_.bytes().data(), address::instruction_ram, arch == Arch::wormhole ? address::instruction_ram_size : 0};
 }
@@ -73,6 +82,7 @@ bool Core::attempt(Port& port, Step step) {
 
 void Core::run(riscv::DecodeCache& cache) {
   if (std::exchange(resting_, false)) launched_by_host_ = last_written_by_host;
+  decoded_ = &cache;
   const auto executed = [&] {
     uint64_t sum = 0;
     for (const Port& port : ports_) sum += port.hart.instructions;
@@ -99,6 +109,7 @@ bool Core::run_processor(Port& port, riscv::DecodeCache& cache) {
   if (port.state == State::in_reset || port.state == State::faulted) return false;
   running_ = &port;
   if (port.state == State::parked && !port.hart.is_woken(port)) return false;
+  port.state = State::ready;
   const uint64_t before = port.hart.instructions;
   port.wall_clock = port.hart.cycles;
   riscv::Hart::Stop stop = port.hart.run(port, cache, is_ethernet() ? ethernet_turn : processor_turn);

@@ -4,11 +4,13 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
 #include <vector>
 
+#include "sim/card/meter.hpp"
 #include "sim/card/niu.hpp"
 #include "sim/card/overlay.hpp"
 #include "sim/riscv/hart.hpp"
@@ -63,6 +65,9 @@ class Port : public riscv::Device {
   [[nodiscard]] bool is_trisc() const { return processor != brisc && processor != ncrisc; }
   [[nodiscard]] uint32_t thread() const { return is_trisc() ? processor - trisc0 : 0; }
 
+  /// Whether what it does now takes time in a launch.
+  [[nodiscard]] bool is_metered() const;
+  riscv::Access store_register(uint32_t address, uint32_t size, uint32_t value);
   riscv::Access load_word(uint32_t address, uint32_t& value);
   riscv::Access load_tensix(uint32_t address, uint32_t& value);
   riscv::Access store_tensix(uint32_t address, uint32_t value);
@@ -104,6 +109,9 @@ class Core : tensix::Surroundings {
   void read(uint64_t address, std::span<uint8_t> to);
   void write(uint64_t address, std::span<const uint8_t> from);
   Niu& niu(uint32_t noc) { return nius_[noc]; }
+
+  void count_cycles();
+  std::unique_ptr<Meter> meter;  ///< Null unless they are counted.
 
   void note(Notice notice);
   std::vector<Notice> warnings;  ///< The card takes these and `faults` after each run.
@@ -152,6 +160,7 @@ class Core : tensix::Surroundings {
   std::map<uint32_t, uint32_t> plain_registers_;  ///< Those that only keep what is written.
   uint32_t soft_reset_ = ~0U;
   Port* running_ = nullptr;
+  riscv::DecodeCache* decoded_ = nullptr;  ///< That of its latest turn.
   bool tensix_faulted_ = false;
   bool launched_by_host_ = true;
   bool wants_turn_ = false;

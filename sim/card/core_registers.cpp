@@ -67,7 +67,12 @@ std::optional<uint32_t> Core::read_debug_register(uint32_t address) {
 }
 
 void Core::write_register(uint32_t address, uint32_t value) {
-  if (address - address::overlay < Overlay::size) return overlay_.store(address - address::overlay, value);
+  if (const uint32_t offset = address - address::overlay; offset < Overlay::size) {
+    const bool counts_tiles = overlay_.counts_pushed(offset) || overlay_.counts_popped(offset);
+    // Firmware clears the counters between kernels.
+    if (meter && counts_tiles && value != 0) meter->counted(address, value);
+    return overlay_.store(offset, value);
+  }
   if (address - address::noc < 0x2'0000) return write_niu(address, value);
   if (address == address::soft_reset) return set_soft_reset(value);
   if (address == address::tdma_command) return run_tdma_command(value);
@@ -83,7 +88,9 @@ void Core::write_niu(uint32_t address, uint32_t value) {
   if (!niu.store(address % 0x1'0000, value)) return;
   Port& port = running_ != nullptr ? *running_ : ports_[brisc];
   port.busy_since = port.hart.instructions;
-  noc_.send(*this, niu.take_request(address % 0x1'0000), port.processor, port.hart.pc);
+  NocRequest request = niu.take_request(address % 0x1'0000);
+  if (meter && port.hart.call().in_kernel) meter->sent(port.processor, request);
+  noc_.send(*this, request, port.processor, port.hart.pc);
 }
 
 void Core::run_tdma_command(uint32_t command) {

@@ -9,25 +9,10 @@ namespace sfpusim::card {
 namespace {
 
 constexpr uint32_t config_offset = 0x100;
-constexpr uint32_t counters_offset = 0x200;
 constexpr uint32_t translation_on = 1 << 14;
 
 // The words of a command buffer. An address takes three.
 enum CommandWord : uint8_t { target_address = 0, return_address = 3, packet_tag = 6, control, length, length_high };
-
-enum Counter : uint8_t {
-  atomic_answers,
-  write_acks,
-  read_answers,
-  commands_accepted = 4,
-  reads_sent,
-  atomics_sent,  // For this and the two below, the next counter is that of posted requests.
-  writes_sent = 10,
-  writes_started = 12,
-  reads_started = 14,
-  atomics_started,
-  first_outstanding,  // One for each transaction id.
-};
 
 }  // namespace
 
@@ -117,10 +102,12 @@ NocRequest Niu::take_request(uint32_t offset) {
 void Niu::complete(const NocRequest& request, uint32_t receivers) {
   if (!request.acknowledged) return;
   counters_[first_outstanding + request.transaction] -= request.packets;
-  const bool is_atomic = request.kind == NocRequest::Kind::atomic;
-  counters_[request.kind == NocRequest::Kind::read ? read_answers
-            : is_atomic                            ? atomic_answers
-                                                   : write_acks] += request.packets * receivers;
+  counters_[counter_of_answers(request)] += request.packets * receivers;
+}
+
+Niu::Counter Niu::counter_of_answers(const NocRequest& request) {
+  if (request.kind == NocRequest::Kind::read) return read_answers;
+  return request.kind == NocRequest::Kind::atomic ? atomic_answers : write_acks;
 }
 
 }  // namespace sfpusim::card

@@ -23,6 +23,7 @@ struct NocRequest {
   uint32_t operation = 0;             ///< An atomic's.
   uint32_t transaction = 0;
   uint32_t packets = 1;
+  uint32_t arrival = 0;  ///< While cycles are counted, the signal that it raises at the other end.
   bool acknowledged = false;
   bool multicast = false;
   bool includes_sender = false;
@@ -31,6 +32,24 @@ struct NocRequest {
 
 class Niu {
  public:
+  static constexpr uint32_t counters_offset = 0x200;
+
+  enum Counter : uint8_t {
+    atomic_answers,
+    write_acks,
+    read_answers,
+    commands_accepted = 4,
+    reads_sent,
+    atomics_sent,  // For this and the two below, the next counter is that of posted requests.
+    writes_sent = 10,
+    writes_started = 12,
+    reads_started = 14,
+    atomics_started,
+    first_outstanding,  // One for each transaction id.
+  };
+
+  static Counter counter_of_answers(const NocRequest& request);
+
   Niu(Arch arch, uint32_t noc, const CorePlace& place, Coordinates grid);
 
   [[nodiscard]] uint32_t load(uint32_t offset) const;

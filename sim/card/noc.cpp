@@ -210,6 +210,8 @@ void Noc::apply(Core& sender, const NocRequest& request, const Node& node, std::
   const auto put = [&](uint64_t address, std::span<const uint8_t> bytes) {
     own ? sender.write(address, bytes) : write(node, address, bytes, false);
   };
+  if (request.arrival != 0 && node.kind == Node::Kind::worker)
+    cores[node.index]->meter->received(request.remote, sender.place.node.index, request.arrival);
   if (request.kind == RequestKind::read) {
     if (request.local < address::local_ram)
       return read(node, request.remote, own_memory(sender, request.local, request.size));

@@ -1,6 +1,7 @@
 // The addresses that each processor sees in its own way: pushing, waiting for its thread, mailboxes, Tensix registers.
 #include <algorithm>
 #include <bit>
+#include <cstring>
 
 #include "arch/address_map.hpp"
 #include "sim/card/core.hpp"
@@ -47,6 +48,9 @@ uint32_t* Port::csr(uint32_t number) {
   return &value;
 }
 
+// A parked processor loads only to see whether it should wake.
+bool Port::is_metered() const { return core_.meter && hart.call().in_kernel && state != State::parked; }
+
 Access Port::block_at(uint32_t address) {
   blocked_at_ = address;
   return Access::blocked;
@@ -61,7 +65,9 @@ inline uint32_t Port::push_words(uint32_t to_thread, std::span<tensix::Pushed> w
     core_.tensix_.begin_kernel();
   }
   words[0].gap = static_cast<uint16_t>(std::min<uint64_t>(hart.cycles - after_last_push_, UINT16_MAX));
+  if (core_.meter) core_.meter->will_push(processor, to_thread);
   const size_t pushed = core_.tensix_.push(to_thread, words);
+  if (core_.meter) core_.meter->pushed(to_thread, pushed);
   if (pushed == 0) return 0;
   after_last_push_ = hart.cycles + pushed;
   busy_since = hart.instructions;
@@ -85,13 +91,20 @@ Access Port::load(uint32_t address, uint32_t size, uint32_t& value) {
     return Access::passive;
   }
   const Access access = load_word(address & ~3U, value);
+  if (is_metered() && access != Access::blocked)
+    core_.meter->loaded(processor, {hart.x, hart.pc, address & ~3U, code_at(hart.pc), hart.local(), *core_.decoded_},
+                        value);
   if (size < 4) value = value >> 8 * (address & -size & 3) & ((1U << 8 * size) - 1);
   return access;
 }
 
 Access Port::load_word(uint32_t address, uint32_t& value) {
   if (address >= address::gprs && processor != ncrisc) return load_tensix(address, value);
-  value = core_.read_register(address);
+  if (address < Meter::watched_l1) {
+    std::memcpy(&value, &core_.l1()[address], sizeof value);
+  } else {
+    value = core_.read_register(address);
+  }
   return Access::passive;
 }
 
@@ -101,6 +114,12 @@ Access Port::store(uint32_t address, uint32_t size, uint32_t value) {
     tensix::Pushed word{value, hart.pc};
     return push_words(thread() + ((address - address::push) >> 16), {&word, 1}) != 0 ? Access::active : Access::blocked;
   }
+  const Access access = store_register(address, size, value);
+  if (is_metered() && access != Access::blocked) core_.meter->stored(processor, address, value);
+  return access;
+}
+
+inline Access Port::store_register(uint32_t address, uint32_t size, uint32_t value) {
   if (address >= address::mop_config && processor != ncrisc && !core_.is_ethernet()) {
     if (address - address::blackhole_dst >= dst_window_size || core_.arch != Arch::blackhole)
       return store_tensix(address & ~3U, value);

@@ -83,12 +83,18 @@ inline bool Hart::is_predicted(uint32_t at, bool taken, uint32_t offset) {
   return false;
 }
 
+inline void Hart::set_in_kernel(bool in_kernel) {
+  kernel_cycles_ = kernel_cycles() - (in_kernel ? cycles : 0);
+  call_.in_kernel = in_kernel;
+}
+
 inline void Hart::note_jump(const Decoded& in, uint32_t at, uint32_t target) {
   if (call_.in_kernel) {
-    call_.in_kernel = target != call_.returns_to;
+    if (target == call_.returns_to) set_in_kernel(false);
   } else if (in.rd != discarded) {
     const bool by_pointer = in.kind == Kind::jalr;
-    call_ = {x, at + 4, by_pointer ? target : call_.entry, by_pointer, call_.kernels + (by_pointer ? 1 : 0)};
+    call_ = {x, at + 4, by_pointer ? target : call_.entry, false, call_.kernels + (by_pointer ? 1 : 0)};
+    set_in_kernel(by_pointer);
   }
 }
 
@@ -121,7 +127,7 @@ Hart::Stop Hart::run(Device& device, DecodeCache& cache, uint64_t budget) {
 
       // The hardware rounds an unaligned address down. Each of these three says whether to go straight on.
       const auto loads = [&]<class T>(T) __attribute__((always_inline)) {
-        const uint8_t* place = ram_at((a + in.imm) & -sizeof(T));
+        const uint8_t* place = ram_at((a + in.imm) & -sizeof(T), loadable_);
         if (place == nullptr) return catch_up(), load<T>(device, in, a + in.imm);
         idle_.loaded(a + in.imm, sizeof(T), read_as<std::make_unsigned_t<T>>(place));
         x[in.rd] = read_as<T>(place);  // NOLINT(bugprone-signed-char-misuse)
@@ -211,7 +217,7 @@ void Hart::restart(uint32_t start, bool as_kernel) {
   x = {};
   pc = start;
   call_.entry = start;
-  call_.in_kernel = as_kernel;
+  set_in_kernel(as_kernel);
   call_.kernels += as_kernel ? 1 : 0;
 }
 
@@ -233,7 +239,7 @@ void Hart::abandon_kernel() {
   x = call_.x;
   x[a0] = 0;
   pc = call_.returns_to;
-  call_.in_kernel = false;
+  set_in_kernel(false);
 }
 
 }  // namespace sfpusim::riscv

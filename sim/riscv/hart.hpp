@@ -24,7 +24,8 @@ class Hart {
     uint64_t kernels = 0;  ///< How many it has entered.
   };
 
-  Hart(Arch arch, Ram shared, Ram local) : costs_(&chip_costs(arch)), shared_(shared), local_(local) {}
+  Hart(Arch arch, Ram shared, Ram local)
+      : costs_(&chip_costs(arch)), shared_(shared), loadable_(shared), local_(local) {}
 
   Gprs x{};
   uint32_t pc = 0;  ///< While a device is called, and after an Error, the instruction that is running.
@@ -41,14 +42,21 @@ class Hart {
   bool is_woken(Device& device) const;
   [[nodiscard]] std::span<const Watch> watches() const { return idle_.watches(); }
 
+  /// From now on, loads from this much of the start of shared RAM go to the device.
+  void divert_loads(uint32_t size) { loadable_ = {shared_.bytes + size, shared_.base + size, shared_.size - size}; }
+  [[nodiscard]] const Ram& local() const { return local_; }
+
+  /// The part of `cycles` that was spent in kernels.
+  [[nodiscard]] uint64_t kernel_cycles() const { return kernel_cycles_ + (call_.in_kernel ? cycles : 0); }
   [[nodiscard]] const Call& call() const { return call_; }
   /// Goes on as if the kernel had returned.
   void abandon_kernel();
 
  private:
-  [[nodiscard]] uint8_t* ram_at(uint32_t address) const {
+  [[nodiscard]] uint8_t* ram_at(uint32_t address) const { return ram_at(address, shared_); }
+  [[nodiscard]] uint8_t* ram_at(uint32_t address, const Ram& shared) const {
     if (local_.holds(address)) return local_.at(address);
-    return shared_.holds(address) ? shared_.at(address) : nullptr;
+    return shared.holds(address) ? shared.at(address) : nullptr;
   }
 
   /// False if the device is not ready.
@@ -60,14 +68,17 @@ class Hart {
   void access_csr(Device& device, const Decoded& in);
   uint32_t push(Device& device);
   bool is_predicted(uint32_t at, bool taken, uint32_t offset);
+  void set_in_kernel(bool in_kernel);
   void note_jump(const Decoded& in, uint32_t at, uint32_t target);
 
   const ChipCosts* costs_;
   Ram shared_;
+  Ram loadable_;
   Ram local_;
   Ram code_;
   IdleLoop idle_;
   Call call_;
+  uint64_t kernel_cycles_ = 0;  ///< In a kernel, less the cycle at which it began.
   std::bitset<1 << 13> last_taken_;
 };
 

@@ -121,7 +121,8 @@ void Tensix::run_block() {
   Context& context = vector_user_->context;
   context.pc = block_.front().pc;
   try {
-    vector_unit_.run(block_, context);
+    const Cycles cycles = vector_unit_.run(block_, context);
+    if (cycle_sink != nullptr) cycle_sink->ran_block(context.thread_number, cycles);
   } catch (const ErrorAt& error) {
     block_.clear();
     throw ThreadFault(error, context.thread_number, error.pc);
@@ -141,7 +142,10 @@ inline bool Tensix::issue(Thread& thread, const Pushed& word, TensixUnit unit) {
       vector_unit_.idle(cycles, thread.context);
       in_flight_for_ -= cycles;
     }
-    return execute(thread, word.word, unit) != blocked;
+    const Cycles cycles = execute(thread, word.word, unit);
+    if (cycle_sink != nullptr && cycles != blocked)
+      cycle_sink->ran(thread.context.thread_number, word.word, unit, cycles);
+    return cycles != blocked;
   } catch (const Error& error) {
     throw ThreadFault(error, thread.context.thread_number, word.pc);
   }

@@ -26,6 +26,16 @@ struct ThreadFault : Error {
   uint32_t pc;
 };
 
+/// Is told of each instruction that has run, and for how long it held its unit.
+class CycleSink {
+ public:
+  virtual ~CycleSink() = default;
+
+  virtual void ran(uint32_t thread, uint32_t word, TensixUnit unit, Cycles cycles) = 0;
+  /// The vector unit's words, with those among them that only step the counters.
+  virtual void ran_block(uint32_t thread, Cycles cycles) = 0;
+};
+
 /// An instruction runs as soon as it is pushed, unless its thread is waiting. Only the vector unit's are held back, to
 /// run as one block when anything else comes from their thread. Any call that runs instructions may throw ThreadFault.
 class Tensix {
@@ -37,6 +47,7 @@ class Tensix {
 
   Registers registers;
   Packers packers;
+  CycleSink* cycle_sink = nullptr;
 
   /// Returns how many the thread's queue had room for.
   size_t push(uint32_t thread, std::span<const Pushed> words);

@@ -24,6 +24,7 @@ class Activity:
     diagnostics: list[Document] = field(default_factory=list)
     cycles: float | None = None
     bound: str | None = None
+    timing: Document = field(default_factory=dict)  # `stages`, `launches`, `clock_ghz` and `spans`, with the cycles.
 
     def raise_errors(self, during: str) -> None:
         __tracebackhide__ = True
@@ -56,7 +57,9 @@ def activity() -> Activity:
         return Activity()
     card.sfpusim_card_report.restype = ctypes.c_char_p
     report = json.loads(card.sfpusim_card_report().decode(errors="replace"))
-    return Activity(report["errors"], report["diagnostics"], report["cycles"], report["bound"])
+    return Activity(
+        report["errors"], report["diagnostics"], report["cycles"], report["bound"], report.get("timing", {})
+    )
 
 
 def board() -> str | None:

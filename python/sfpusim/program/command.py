@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import Error, InputError, UsageError
-from . import environment
+from . import environment, timing
 from .native import PACKAGE, Document, plain, render
 from .settings import Checks, Target
 
@@ -34,7 +34,7 @@ ttnn.close_device(device)
 def _parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="sfpusim")
     parser.add_argument("command")
-    for name in ("--program", "--arch", "--simulator", "--dispatch", "--html"):
+    for name in ("--program", "--arch", "--simulator", "--dispatch", "--html", "--timeline"):
         parser.add_argument(name)
     for name in ("--hardware", "--ignore-hazards", "--round-inputs", "--no-remedies", "--json"):
         parser.add_argument(name, action="store_true")
@@ -116,6 +116,21 @@ def _explain(options: argparse.Namespace) -> int:
     return 0
 
 
+def _cycles(options: argparse.Namespace) -> int:
+    if options.hardware or options.simulator or options.dispatch == "fast":
+        raise UsageError("cycles are counted only on sfpusim's own card, under slow dispatch")
+    os.environ |= {"SFPUSIM_CYCLES": "1", "SFPUSIM_TIMELINE": "1" if options.timeline else "0"}
+    request = {**_request(options), "cycles": True}
+    document = run_program(request, _target(options), sys.stderr if options.json else None)
+    if not document["ops"]:
+        raise InputError(f"there is nothing to count. {document['problem'] or 'The program ran no ttnn op.'}")
+    document, spans = timing.gathered(document)
+    if options.timeline:
+        Path(options.timeline).write_text(json.dumps(timing.timeline(document, spans)), encoding="utf-8")
+    _print_json(document) if options.json else print(timing.text(plain(document)))
+    return 1 if document["exit_status"] else 0
+
+
 def _card(options: argparse.Namespace) -> int:
     if options.json == bool(options.rest):
         raise UsageError("'card' takes either a command, as in 'sfpusim card -- pytest', or --json")
@@ -162,7 +177,9 @@ def main(words: list[str]) -> int:
         return work(json.loads(words[1]))
     options = _parse(words)
     try:
-        return {"run": _run, "explain": _explain, "card": _card, "doctor": _doctor}[options.command](options)
+        return {"run": _run, "explain": _explain, "cycles": _cycles, "card": _card, "doctor": _doctor}[options.command](
+            options
+        )
     except Error as error:
         print(f"sfpusim: {error}", file=sys.stderr)
     except OSError as error:

@@ -81,3 +81,17 @@ def run_document(recorder: Recorder, results: list[Result], ending: Ending, used
         "diagnostics": recorder.diagnostics(),
         "notes": notes,
     }
+
+
+def cycles_document(recorder: Recorder, ending: Ending) -> Document:
+    """Nothing is judged. Each op has all that the card said of its timing."""
+    ops = [op_entry(call) | call.activity.timing for call in recorder.ops]
+    return {
+        "op": os.path.basename(recorder.program),
+        **card.describe(),
+        "board": card.board(),
+        "ttnn": ttnn_version(),
+        "exit_status": ending.status,
+        "problem": _problem(recorder, ending, True) if ending.status else None,
+        "ops": ops,
+    }

@@ -28,7 +28,7 @@ def _work(request: Document) -> None:
     from .remedies import Edits, passes_with
     from .results import judged_results
     from .script import Script, ending_of, print_as_python_would
-    from .verdict import Ending, run_document
+    from .verdict import Ending, cycles_document, run_document
 
     script = Script(request["program"], request["arguments"])
     recorder = Recorder(script.path)
@@ -42,6 +42,10 @@ def _work(request: Document) -> None:
         print_as_python_would(error)
         ending = ending_of(error, script.path)
     sys.stdout.flush()
+    if request.get("cycles"):
+        _answer(request, cycles_document(recorder, ending))
+        hooks.close_devices(but=[])
+        return
     used_device = bool(hooks.openings() or hooks.open_devices())
     checks = Checks(**request["checks"])
     meanings = Meanings(checks.round_inputs)

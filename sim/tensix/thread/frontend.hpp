@@ -21,6 +21,7 @@ class Frontend {
   MopExpander mop;
 
   [[nodiscard]] bool empty() const { return queued_ == 0 && ready_.empty(); }
+  [[nodiscard]] size_t queued() const { return queued_; }
   [[nodiscard]] bool full() const { return queued_ == capacity; }
   /// Whether a word other than MOP and REPLAY would come straight out again.
   [[nodiscard]] bool is_transparent() const { return empty() && !replay_.is_recording(); }

@@ -1,0 +1,67 @@
+#include "sim/riscv/poll.hpp"
+
+#include <cstring>
+
+#include "sim/riscv/alu.hpp"
+
+namespace sfpusim::riscv {
+namespace {
+
+constexpr int longest_poll = 12;
+
+uint32_t word_in(const Ram& ram, uint32_t address) {
+  uint32_t word = 0;
+  std::memcpy(&word, ram.at(address & ~3U), sizeof word);
+  return word;
+}
+
+uint32_t loaded_part(Kind kind, uint32_t address, uint32_t word) {
+  if (kind == Kind::lw) return word;
+  const int bits = kind == Kind::lb || kind == Kind::lbu ? 8 : 16;
+  const uint32_t part = word >> 8 * (address % 4) & ((1U << bits) - 1);
+  return kind == Kind::lb || kind == Kind::lh ? sign_extended(part, bits) : part;
+}
+
+/// In a branch's funct3, the upper two bits choose the comparison and the lowest negates it.
+bool is_taken(uint32_t word, uint32_t a, uint32_t b) {
+  const bool less = bit_set(word, 13) ? a < b : static_cast<int32_t>(a) < static_cast<int32_t>(b);
+  return (bit_set(word, 14) ? less : a == b) != bit_set(word, 12);
+}
+
+}  // namespace
+
+bool Poll::goes_on_with(uint32_t word) const {
+  using enum Kind;
+  Gprs r = x;
+  bool has_branched = false;
+  uint32_t at = pc;
+  for (int count = 0; count < longest_poll && code.holds(at); ++count) {
+    const Decoded& in = cache.find(at, word_in(code, at));
+    const uint32_t a = r[in.rs1];
+    uint32_t step = 4;
+    if (in.kind >= lb && in.kind <= lhu) {
+      const uint32_t from = a + in.imm;
+      const bool same = from / 4 == address / 4;
+      if (same && count > 0) return has_branched;
+      if (!same && !local.holds(from)) return false;
+      r[in.rd] = loaded_part(in.kind, from, same ? word : word_in(local, from));
+    } else if (in.kind >= beq && in.kind <= bgeu) {
+      has_branched = true;
+      if (is_taken(in.word, a, r[in.rs2])) step = in.imm;
+    } else if (in.kind >= addi && in.kind <= other_immediate) {
+      r[in.rd] = immediate_operation(in.word, a).value_or(0);
+    } else if (in.kind >= add && in.kind <= other_register) {
+      r[in.rd] = register_operation(in.word, a, r[in.rs2]).value_or(0);
+    } else if (in.kind == lui) {
+      r[in.rd] = in.imm;
+    } else if (in.kind == jal && in.rd == discarded) {
+      step = in.imm;
+    } else if (in.kind != nop) {
+      return false;
+    }
+    at += step;
+  }
+  return false;
+}
+
+}  // namespace sfpusim::riscv
