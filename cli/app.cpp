@@ -24,6 +24,7 @@ std::vector<Command> all_commands() {
   commands.push_back(compare_command());
   commands.push_back(sweep_command());
   commands.push_back(merge_command());
+  commands.push_back(fit_command());
   commands.push_back(list_command());
   commands.push_back(show_command());
   commands.push_back(doctor_command());

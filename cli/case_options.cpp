@@ -4,6 +4,7 @@
 #include "arch/board.hpp"
 #include "base/names.hpp"
 #include "cli/command.hpp"
+#include "kernels/sfpi/python.hpp"
 #include "verify/run.hpp"
 
 namespace sfpusim::cli {
@@ -58,9 +59,10 @@ Checks read_checks(const Arguments& arguments) {
 std::vector<Option> case_options(const std::vector<Option>& extra) {
   using enum Option::Takes;
   std::vector<Option> options{
-      {"OP", one, "", "A built-in op, an expression over x, y and z, or a .op, .s, .elf or SFPI source file", true},
+      {"OP", one, "", "A built-in op, an expression over x, y and z, or a .op, .s, .elf or SFPI source file"},
       {"--arch", one, "CHIP", "grayskull, wormhole (default) or blackhole; or a board, such as n300 or p150"},
-      {"--release", one, "YYYY-MM", "The tt-metal date whose kernels run; by default the newest"},
+      {"--release", one, "YYYY-MM",
+       "The tt-metal date whose kernels run; by default the newest. 'ttnn' is the installed ttnn, on the card"},
       {"--dtype", many, "DTYPE", "bfloat16 (default), float32, bfloat8_b, bfloat4_b, int32, uint32 or uint16"},
       {"--output-dtype", one, "DTYPE", "The result's dtype; by default the first operand's"},
       {"--fp32-dest", nothing, "", "Use a 32-bit Dst"},
@@ -82,9 +84,10 @@ std::vector<Option> case_options(const std::vector<Option>& extra) {
       {"--threads", one, "N", "Host threads; by default one for each processor"},
       {"--after", one, "OP", "Start from the registers and constants that this op leaves behind"},
       {"--init", one, "EXPR", "For SFPI source: the C++ that runs once"},
-      {"--call", one, "EXPR", "For SFPI source: the C++ that runs on each face"},
+      {"--call", one, "EXPR", "For SFPI source: the C++ that runs on each face, or a call such as exp_tile(0)"},
       {"-I", many, "DIR", "For SFPI source: an include folder"},
       {"-D", many, "NAME[=VALUE]", "For SFPI source: a macro"},
+      {"--python", one, "PATH", "The interpreter that has ttnn"},
       {"--tt-metal", one, "DIR", "Where the headers and the SFPI compiler are; by default $TT_METAL_HOME"},
   };
   for (const Option& option : extra) {
@@ -97,9 +100,16 @@ std::vector<Option> case_options(const std::vector<Option>& extra) {
 
 Case case_from(const Arguments& arguments) {
   Case c;
-  c.op.name = arguments.text("OP");
+  if (!arguments.has("OP") && !arguments.has("--call")) {
+    fail(ErrorKind::usage, "OP is required, unless --call names a function of tt-metal's compute API");
+  }
+  c.op.name = arguments.has("OP") ? arguments.text("OP") : std::string(compute_api_source);
   c.op.sfpi = {arguments.text("--init"), arguments.text("--call"), arguments.all("-I"), arguments.all("-D"),
                arguments.text("--tt-metal")};
+  if (arguments.has("--python")) {
+    sfpi::python_package().interpreter = arguments.text("--python");
+    sfpi::python_package().named = true;
+  }
   OpSettings& settings = c.settings;
   if (arguments.has("--arch")) settings.arch = parse_arch(arguments.text("--arch"));
   if (arguments.has("--release")) settings.release = parse_release(arguments.text("--release"));

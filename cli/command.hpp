@@ -68,6 +68,7 @@ Command verify_command();
 Command trace_record_command();
 Command trace_replay_command();
 Command cycles_command();
+Command fit_command();
 
 /// A number, or arithmetic such as 1/3 or 2**-8. The error names `what`.
 double parse_number(const std::string& text, const std::string& what);
@@ -76,6 +77,10 @@ double parse_number(const std::string& text, const std::string& what);
 std::vector<Option> case_options(const std::vector<Option>& extra = {});
 Case case_from(const Arguments& arguments);
 Checks read_checks(const Arguments& arguments);
+
+/// `case_options` for several OPs, each with its own --init and --call, and for lists of values in -D.
+std::vector<Option> kernel_list_options(const std::vector<Option>& extra);
+std::vector<OpSource> kernels_from(const Arguments& arguments);
 
 /// --threads, and a progress bar if standard error is a terminal.
 Threads host_from(const Arguments& arguments);

@@ -117,10 +117,15 @@ int run_compare(const Arguments& given) {
   axes.lists = take_params(arguments);
   axes.lists.push_back(seed_list(take_seeds(arguments)));
   axes.lists.push_back(dst_list(arguments.list("--dst-bits")));
-  for (const std::string& op : arguments.all("OP")) {
-    axes.ops.push_back(case_from(arguments.with("OP", {op}).with("--shape", {})).op);
-  }
+  axes.ops = kernels_from(arguments);
   axes.lists.insert(axes.lists.begin(), shape_list(take_shapes(arguments, axes.ops)));
+  // Kernels with their own calls or macros are rivals for one job, and share its plots.
+  const auto labelled = [](const OpSource& op) { return !op.label.empty(); };
+  if (arguments.all("--call").size() > 1 || std::ranges::any_of(axes.ops, labelled)) {
+    axes.lists.push_back(kernel_list(axes.ops));
+    const bool one_name = std::ranges::count(axes.ops, axes.ops[0].name, &OpSource::name) == std::ssize(axes.ops);
+    axes.ops = {{.name = one_name ? axes.ops[0].name : "kernels"}};
+  }
 
   int printed = arguments.has("--json") ? 1 : 0;
   for (const Format& format : formats) {
@@ -148,18 +153,17 @@ int run_compare(const Arguments& given) {
 Command compare_command() {
   using enum Option::Takes;
   return {"compare", "Run ops over lists of chips, releases, dtypes, parameters and shapes",
-          case_options({{"OP", many, "", "One or more built-in ops, expressions or files", true},
-                        {"--arch", many, "CHIP,...", "By default grayskull, wormhole and blackhole"},
-                        {"--release", many, "YYYY-MM,...", "By default the newest"},
-                        {"--dtype", many, "DTYPE,...", "By default bfloat16"},
-                        {"--fidelity", many, "NAME,...", "Of FPU multiplies: lofi, hifi2, hifi3, hifi4 or all"},
-                        {"--dst-bits", many, "16,32", "The widths of Dst, in which sums are accumulated"},
-                        {"--param", many, "NAME=VALUE,...", "A parameter of the op, such as eps=0.1,0.25"},
-                        {"--seed", many, "N,...", "As torch.manual_seed; also seeds the random ops"},
-                        {"--shapes", many, "AxB,...", "Of generated inputs; AxB:BxC gives each operand its own"},
-                        {"--html", one, "F", "Write a self-contained page with charts"},
-                        {"--markdown", one, "F", "Write the tables as Markdown; '-' is standard output"},
-                        {"--csv", one, "F", "Write the rows as CSV; '-' is standard output"}}),
+          kernel_list_options({{"--arch", many, "CHIP,...", "By default grayskull, wormhole and blackhole"},
+                               {"--release", many, "YYYY-MM,...", "By default the newest"},
+                               {"--dtype", many, "DTYPE,...", "By default bfloat16"},
+                               {"--fidelity", many, "NAME,...", "Of FPU multiplies: lofi, hifi2, hifi3, hifi4 or all"},
+                               {"--dst-bits", many, "16,32", "The widths of Dst, in which sums are accumulated"},
+                               {"--param", many, "NAME=VALUE,...", "A parameter of the op, such as eps=0.1,0.25"},
+                               {"--seed", many, "N,...", "As torch.manual_seed; also seeds the random ops"},
+                               {"--shapes", many, "AxB,...", "Of generated inputs; AxB:BxC gives each operand its own"},
+                               {"--html", one, "F", "Write a self-contained page with charts"},
+                               {"--markdown", one, "F", "Write the tables as Markdown; '-' is standard output"},
+                               {"--csv", one, "F", "Write the rows as CSV; '-' is standard output"}}),
           run_compare};
 }
 

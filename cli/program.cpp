@@ -11,28 +11,17 @@
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "base/process.hpp"
+#include "io/tensor_file.hpp"
+#include "kernels/language/ttnn/op.hpp"
+#include "kernels/language/ttnn/session.hpp"
+#include "kernels/sfpi/python.hpp"
+#include "verify/run.hpp"
 
 namespace sfpusim::cli {
 namespace {
 
-struct PythonPackage {
-  std::string interpreter = "python3";
-  std::string folder;
-};
-
-PythonPackage& python_package() {
-  static PythonPackage package;
-  return package;
-}
-
 std::string entry_script() {
-  const std::filesystem::path home = std::filesystem::read_symlink("/proc/self/exe").parent_path();
-  const std::string& own = python_package().folder;
-  if (!own.empty()) return own + "/program/__main__.py";
-  for (const auto& folder : {home / "python", home.parent_path() / "share/sfpusim/python"}) {
-    const std::filesystem::path script = folder / "sfpusim/program/__main__.py";
-    if (exists(script)) return script;
-  }
+  if (const std::filesystem::path script = sfpi::python_entry_script(); !script.empty()) return script;
   fail(ErrorKind::unsupported,
        "ttnn programs need sfpusim's Python package, which is not beside this command. Install the wheel ('make "
        "wheel', then 'pip install dist/sfpusim-*.whl') where ttnn is, and use the sfpusim command that it brings");
@@ -63,7 +52,7 @@ std::string checked_value(const Arguments& arguments, const std::string& option)
 
 std::vector<std::string> python_command(const std::string& name, const std::vector<Option>& options,
                                         const Arguments& arguments) {
-  std::vector<std::string> words{python_package().interpreter, entry_script(), name};
+  std::vector<std::string> words{sfpi::python_package().interpreter, entry_script(), name};
   for (const Option& option : options) {
     if (!arguments.has(option.name)) continue;
     if (option.takes == Option::Takes::nothing) {
@@ -90,24 +79,46 @@ std::vector<std::string> python_command(const std::string& name, const std::vect
        std::generic_category().message(errno));
 }
 
-}  // namespace
-
-void set_python_package(std::string interpreter, std::string folder) {
-  python_package() = {std::move(interpreter), std::move(folder)};
+/// Only a program is looked into on the card, so an op of ttnn's is written as one. Python removes its folder.
+[[noreturn]] void become_op(const std::string& name, std::vector<Option> options, const std::vector<std::string>& taken,
+                            const Arguments& arguments) {
+  const Prepared prepared = prepare(case_from(arguments));
+  const ScratchFolder scratch({});
+  write_file(scratch.path() / "request", {ttnn_request(prepared.op)});
+  for (size_t i = 0; i < prepared.inputs.size(); ++i) {
+    write_npy(scratch.path() / fmt::format("{}.npy", i), prepared.inputs[i]);
+  }
+  std::erase_if(options, [&](const Option& option) { return std::ranges::count(taken, option.name) == 0; });
+  const Arguments changed =
+      arguments.with("OP", {scratch.path() / "op.py"}).with("--python", {language::ttnn_interpreter()});
+  std::vector<std::string> words = python_command(name, options, changed);
+  words.insert(words.end() - 1, "--write-program");
+  become(std::move(words));
 }
+
+/// A golden or a check of the user's own is one that a program cannot be given.
+bool suits_a_program(const std::string& command, const Arguments& arguments) {
+  const auto given = [&](const char* option) { return arguments.has(option); };
+  if (command == "run" || std::ranges::any_of(std::array{"--golden", "--device-output", "--tosa"}, given)) return false;
+  const Case c = case_from(arguments);
+  return comes_from_ttnn(c.op, c.settings);
+}
+
+}  // namespace
 
 bool passes_words_on(const std::vector<std::string>& before) {
   return !before.empty() && (before[0] == "card" || std::ranges::any_of(before, is_program));
 }
 
 Command with_programs(Command command, const std::vector<std::string>& shared) {
-  std::vector<std::string> for_both{"OP", "--arch", "--pcc", "--max-ulp", "--threads", "--round-inputs"};
+  std::vector<std::string> for_both{"OP", "--arch", "--pcc", "--max-ulp", "--threads", "--round-inputs", "--python"};
   for_both.insert(for_both.end(), shared.begin(), shared.end());
   for (Option& option : command.options) {
     if (option.name == "OP") option.help += "; or a ttnn program, PROGRAM.py, with its own arguments after --";
   }
   const size_t own = command.options.size();
-  for (const Option& option : target_options()) command.options.push_back(option);
+  std::ranges::copy_if(target_options(), std::back_inserter(command.options),
+                       [](const Option& option) { return option.name != "--python"; });
   command.run = [name = command.name, options = command.options, for_both, own,
                  simulate = command.run](const Arguments& arguments) {
     const bool program = is_program(arguments.text("OP"));
@@ -119,6 +130,7 @@ Command with_programs(Command command, const std::vector<std::string>& shared) {
       fail(ErrorKind::usage, "{} applies only to a ttnn program, PROGRAM.py", option);
     }
     if (program) become(python_command(name, options, arguments));
+    if (suits_a_program(name, arguments)) become_op(name, options, for_both, arguments);
     return simulate(arguments);
   };
   return command;

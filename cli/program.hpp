@@ -8,9 +8,6 @@
 
 namespace sfpusim::cli {
 
-/// For the Python package, which is its own: otherwise they are `python3` and the copy beside the executable.
-void set_python_package(std::string interpreter, std::string folder);
-
 /// Whether the words before a "--" make those after it another program's.
 bool passes_words_on(const std::vector<std::string>& before);
 

@@ -3,6 +3,8 @@
 #include <algorithm>
 
 #include "arch/costs.hpp"
+#include "base/error.hpp"
+#include "kernels/language/ttnn/op.hpp"
 #include "sim/launch/cycle_model.hpp"
 
 namespace sfpusim {
@@ -54,6 +56,10 @@ void add_steps(const Executable& executable, LaunchCycles& cycles) {
 Cycles count_cycles(const Case& c, const Threads& host) {
   const Prepared prepared = prepare(c, host);
   const Op& op = prepared.op;
+  if (comes_from_ttnn(c.op, c.settings)) {
+    fail(ErrorKind::unsupported, "to count the cycles of ttnn's {}, name its kernel, as in {}", op.name,
+         "--init 'exp_tile_init()' --call 'exp_tile(0)'");
+  }
   Cycles cycles{.resolved = prepared.resolved,
                 .name = op.name,
                 .provenance = op.provenance,

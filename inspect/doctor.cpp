@@ -30,9 +30,14 @@ std::string compiler_version(const sfpi::Toolchain& toolchain) {
   return first_line;
 }
 
-void try_a_kernel(const sfpi::Toolchain& toolchain, const std::string& tt_metal) {
-  const SfpiOptions options{.call = "dst_reg[0] = vFloat(dst_reg[0]) + 1.0f", .tt_metal = tt_metal};
-  compile_sfpi(toolchain.tt_metal.empty() ? "sfpi.h" : "ckernel.h", options, Arch::wormhole, false, false);
+/// The reciprocal is the header that needs the most of the LLK.
+void try_a_kernel(const sfpi::Toolchain& toolchain) {
+  const bool alone = toolchain.tt_metal.empty();
+  const SfpiOptions options{.call = "dst_reg[0] = vFloat(dst_reg[0]) + 1.0f",
+                            .tt_metal = alone ? toolchain.sfpi : toolchain.tt_metal};
+  for (const Arch arch : {Arch::wormhole, Arch::blackhole}) {
+    compile_sfpi(alone ? "sfpi.h" : "ckernel_sfpu_recip.h", options, {arch});
+  }
 }
 
 }  // namespace
@@ -40,11 +45,11 @@ void try_a_kernel(const sfpi::Toolchain& toolchain, const std::string& tt_metal)
 Checkup check_installation(const std::string& tt_metal) {
   Checkup checkup{.simd = std::string(simd_target()), .threads = thread_count({}), .cache = sfpi::cache_folder()};
   try {
-    const std::optional<sfpi::Toolchain> toolchain = sfpi::find_toolchain(tt_metal);
-    if (!toolchain) fail(ErrorKind::unsupported, "{}", sfpi::no_toolchain_advice);
-    ToolchainCheck& check = checkup.toolchain.emplace(describe(*toolchain));
-    check.version = compiler_version(*toolchain);
-    try_a_kernel(*toolchain, tt_metal);
+    const std::vector<sfpi::Toolchain> toolchains = sfpi::find_toolchains(tt_metal);
+    if (toolchains.empty()) fail(ErrorKind::unsupported, "{}", sfpi::no_toolchain_advice);
+    ToolchainCheck& check = checkup.toolchain.emplace(describe(toolchains[0]));
+    check.version = compiler_version(toolchains[0]);
+    try_a_kernel(toolchains[0]);
   } catch (const std::runtime_error& error) {
     if (!tt_metal.empty() && !checkup.toolchain) throw;
     checkup.problem = error.what();

@@ -5,6 +5,7 @@
 
 #include "arch/isa.hpp"
 #include "base/names.hpp"
+#include "report/cycle_totals.hpp"
 #include "report/diagnostic_lines.hpp"
 #include "report/listing.hpp"
 #include "report/run_report.hpp"
@@ -59,7 +60,7 @@ std::string listings(const Cycles& cycles) {
   for (const LaunchCycles& launch : cycles.launches) {
     for (const KernelCycles& kernel : launch.kernels) {
       const auto [listing, is_new] = shown.insert(listing_text(kernel));
-      if (is_new) text += fmt::format("\n{}, one tile\n{}", launch.site, *listing);
+      if (is_new) text += fmt::format("\n{}, one tile\n{}{}", launch.site, *listing, totals_text(kernel));
     }
   }
   return text;
@@ -87,7 +88,11 @@ Json listing_json(const KernelCycles& kernel) {
 Json launch_json(const LaunchCycles& launch) {
   const Timing& timing = launch.timing;
   Json listings = Json::array();
-  for (const KernelCycles& kernel : launch.kernels) listings.push_back(listing_json(kernel));
+  Json totals = Json::array();
+  for (const KernelCycles& kernel : launch.kernels) {
+    listings.push_back(listing_json(kernel));
+    totals.push_back(totals_json(kernel));
+  }
   return {{"site", launch.site},
           {"cycles_per_tile", timing.cycles_per_tile},
           {"bound", timing.bound},
@@ -103,7 +108,8 @@ Json launch_json(const LaunchCycles& launch) {
             {"stalls", launch.math.stalls},
             {"riscv_wait", launch.math.starved},
             {"overhead", launch.math.overhead}}},
-          {"listings", std::move(listings)}};
+          {"listings", std::move(listings)},
+          {"totals", std::move(totals)}};
 }
 
 }  // namespace

@@ -13,6 +13,8 @@ BUILD = Path(os.environ.get("SFPUSIM_BUILD", ROOT / "build")).resolve()
 
 # Tests run programs as they run on a user's machine, where the sfpusim_trace fixture records a missing trace.
 os.environ.pop("CI", None)
+# An op that has only a stand-in would come from ttnn wherever python3 happens to have it.
+os.environ["SFPUSIM_STAND_INS"] = "1"
 
 
 class Command:

@@ -77,7 +77,7 @@ def test_examples(page, build, tmp_path, sfpusim, request):
     environment["PYTEST_ADDOPTS"] = "-p sfpusim.pytest_plugin"
     doctor = sfpusim.json("doctor")
     tt_metal = doctor["sfpi_ready"] and doctor["toolchain"]["tt_metal"]
-    if tt_metal:
+    if tt_metal and not needs_ttnn:
         environment["TT_METAL_HOME"] = tt_metal
     lacking = set() if tt_metal else {"toolchain"}
     lacking |= {"torch"} if importlib.util.find_spec("torch") is None else set()

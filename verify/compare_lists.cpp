@@ -68,6 +68,14 @@ CompareList shape_list(const std::vector<std::string>& shapes) {
   return list;
 }
 
+CompareList kernel_list(const std::vector<OpSource>& kernels) {
+  CompareList list{"variant"};
+  for (const OpSource& kernel : kernels) {
+    list.choices.push_back({kernel.label.empty() ? kernel.name : kernel.label, [kernel](Case& c) { c.op = kernel; }});
+  }
+  return list;
+}
+
 CompareList dst_list(const std::vector<std::string>& widths) {
   CompareList list{"dst_bits"};
   for (const std::string& width : widths) {

@@ -28,5 +28,7 @@ CompareList seed_list(const std::vector<uint64_t>& seeds);
 CompareList shape_list(const std::vector<std::string>& shapes);
 /// "16" or "32": the width of Dst, in which sums are accumulated.
 CompareList dst_list(const std::vector<std::string>& widths);
+/// Ops that compute the same thing in different ways.
+CompareList kernel_list(const std::vector<OpSource>& kernels);
 
 }  // namespace sfpusim

@@ -7,6 +7,7 @@
 #include "io/generate.hpp"
 #include "io/tensor_file.hpp"
 #include "kernels/language/op_file.hpp"
+#include "kernels/language/ttnn/op.hpp"
 #include "verify/run.hpp"
 
 namespace sfpusim {
@@ -83,7 +84,9 @@ std::vector<Array> load_inputs(Case& c, Warnings& warnings) {
 Op resolve(Case& c, const std::vector<Array>& inputs) {
   if (c.cores < 0 || c.cores > max_cores) fail(ErrorKind::usage, "the number of cores must be from 1 to {}", max_cores);
   if (c.cores == 0) c.cores = chip(c.settings.arch).default_cores;
-  if (c.settings.release == Release{}) c.settings.release = newest_release();
+  if (c.settings.release == Release{}) {
+    c.settings.release = comes_from_ttnn(c.op, c.settings) ? ttnn_release : newest_release();
+  }
   const DType dtype = c.dtype.value_or(DType::bfloat16);
   std::vector<TensorType> operands;
   for (size_t i = 0; i < inputs.size(); ++i) operands.push_back({inputs[i].shape(), c.inputs[i].dtype.value_or(dtype)});

@@ -7,9 +7,12 @@
 //     SFPUSIM_CALL(my_kernel<8>())
 //
 // SFPUSIM_HEADERS  0: only sfpi.h (the default). 1: also tt-metal's ckernel.h. 2: also the LLK's own SFPU kernels.
-// SFPUSIM_FACES    How often a tile makes the call, moving on 16 Dst rows each time. 4 by default.
+//                  3: also what the compute API needs.
+// SFPUSIM_FACES    How often a tile makes the call, moving on 16 Dst rows each time. 4 by default. 0 is for a call
+//                  with the LLK's own loop over the faces, such as exp_tile(0).
 // SFPUSIM_APPROX, SFPUSIM_FP32_DEST  The values of APPROX and DST_ACCUM_MODE.
 // SFPUSIM_LINKED_BUFFER  Define it if ckernel.h takes the instruction buffer from the linker symbol __instrn_buffer.
+// SFPUSIM_UINT32_BUFFER  Define it if the compiler wants that buffer to hold uint32_t, as SFPI 7 does.
 #pragma once
 
 #include <cstdint>
@@ -43,15 +46,20 @@ constexpr bool DST_ACCUM_MODE = SFPUSIM_FP32_DEST;
 using uint = unsigned int;
 // sfpi.h needs ckernel::instrn_buffer, so a kernel that builds by itself declares it, with a type of its own choosing.
 // Such a declaration hides this one instead of clashing with it.
+#ifdef SFPUSIM_UINT32_BUFFER
+using SfpusimBuffer = volatile std::uint32_t*;
+#else
+using SfpusimBuffer = volatile uint*;
+#endif
 namespace sfpusim_firmware {
-volatile uint* instrn_buffer = reinterpret_cast<volatile uint*>(0xffe40000);
+SfpusimBuffer instrn_buffer = reinterpret_cast<SfpusimBuffer>(0xffe40000);
 }
 namespace ckernel {
 using namespace sfpusim_firmware;
 }
 // The linker lets this stand for a ckernel::instrn_buffer that is declared and not defined.
 extern "C" {
-[[gnu::used]] volatile uint* sfpusim_instrn_buffer = reinterpret_cast<volatile uint*>(0xffe40000);
+[[gnu::used]] SfpusimBuffer sfpusim_instrn_buffer = reinterpret_cast<SfpusimBuffer>(0xffe40000);
 }
 #else
 #include "ckernel.h"
@@ -65,7 +73,20 @@ decltype(dest_offset_id) dest_offset_id = 0;
 }  // namespace ckernel
 #endif
 
-#if SFPUSIM_HEADERS == 2
+#if SFPUSIM_HEADERS == 3
+#define TRISC_MATH
+#define UCK_CHLKC_MATH
+#include "llk_defs.h"
+using namespace ckernel;
+constexpr MathFidelity MATH_FIDELITY = MathFidelity::HiFi4;
+// The circular buffers' formats and shapes, which an op on Dst does not read.
+constexpr std::uint8_t unpack_src_format[64]{}, unpack_dst_format[64]{}, unpack_tile_num_faces[64]{},
+    unpack_partial_face[64]{}, unpack_tile_face_r_dim[64]{}, unpack_narrow_tile[64]{}, unpack_tile_r_dim[64]{},
+    unpack_tile_c_dim[64]{}, unpack_num_faces_r_dim[64]{}, unpack_num_faces_c_dim[64]{};
+constexpr std::uint16_t unpack_tile_size[64]{};
+#include "api/compute/common_globals.h"
+#include "llk_math_eltwise_unary_sfpu_macros.h"
+#elif SFPUSIM_HEADERS == 2
 #include "llk_sfpu_types.h"
 // It needs the types above.
 #include "llk_math_eltwise_unary_sfpu.h"
@@ -123,6 +144,7 @@ using AfterTile = Words<clear_dst_counter>;
 
 template <class Call>
 inline void run_tile(Call&& call) {
+  if (SFPUSIM_FACES == 0) return call();
   BeforeTile::issue();
 #pragma GCC unroll 0
   for (int face = 0; face < SFPUSIM_FACES; ++face) {

@@ -8,6 +8,7 @@
 #include "kernels/language/resolve/binding.hpp"
 #include "kernels/language/resolve/graph_builder.hpp"
 #include "kernels/language/resolve/graph_meaning.hpp"
+#include "kernels/language/ttnn/op.hpp"
 
 namespace sfpusim {
 namespace {
@@ -56,7 +57,12 @@ Programs programs_before(const OpSource& source, const OpSettings& settings, con
 
 bool names_op_file(const std::string& name) { return language::file_kind(name) != language::FileKind::not_a_file; }
 
+bool names_sfpi_source(const std::string& name) {
+  return language::kind_by_extension(name) == language::FileKind::sfpi;
+}
+
 OpSignature op_signature(const OpSource& source, const OpSettings& settings) {
+  if (only_ttnn_may_know(source, settings)) return {true, {"x"}, {std::string(usual_input)}};
   Op unused;
   language::Sources sources(source, unused);
   const language::UserOp user = language::load_user_op(source, sources, 1, "");
@@ -71,12 +77,19 @@ Op resolve_op(const OpSource& source, const OpSettings& settings, const std::vec
               const TensorType& drawn, const std::string& kernel_meaning) {
   Op op{.name = source.name, .graph = {settings.arch, operands}};
   if (source.text.empty() && names_op_file(source.name)) op.name = std::filesystem::path(source.name).filename();
+  if (only_ttnn_may_know(source, settings)) {
+    if (!kernel_meaning.empty())
+      op.meaning = parse_golden(kernel_meaning, {.operands = {"x", "y", "z"}}, settings.params);
+    return on_the_card(std::move(op), source, settings);
+  }
   language::Sources sources(source, op);
   const language::UserOp user = language::load_user_op(source, sources, operands.size(), kernel_meaning);
   const TensorType& like = operands.empty() ? drawn : operands[0];
   Programs after = programs_before(source, settings, like, op);
   language::GraphBuilder(source, settings, user, like, std::move(after), sources, op).resolve();
   if (!op.random) op.meaning = language::graph_meaning(op);
+  if (settings.release == ttnn_release && comes_from_ttnn(source, settings))
+    return on_the_card(std::move(op), source, settings);
   return op;
 }
 

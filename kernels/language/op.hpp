@@ -21,6 +21,7 @@ struct OpSource {
   SfpiOptions sfpi;
   /// Stands in for the disk and the compiler. With an Op's `bundle` here, the op resolves the same on any machine.
   std::map<std::string, std::string> files;
+  std::string label;  ///< If not empty, what tells it from others of its name in a table.
 };
 
 /// Everything else that decides which kernels run.
@@ -118,6 +119,7 @@ Op resolve_op(const OpSource& source, const OpSettings& settings, const std::vec
 
 /// Whether OpSource::name, or OpSettings::after, is the path of a file.
 bool names_op_file(const std::string& name);
+bool names_sfpi_source(const std::string& name);
 
 /// A golden expression over x, y, z, the op's own names for its operands, and its parameters.
 Meaning parse_golden(const std::string& text, const OpSignature& signature,

@@ -22,6 +22,7 @@ int take_field(std::string_view& text, size_t digits) {
 Release parse_release(std::string_view text) {
   const std::string key = lower_case(text);
   if (key == "newest" || key == "latest") return {};
+  if (key == "ttnn") return ttnn_release;
   const std::string_view version = std::string_view(key).substr(key.starts_with('v') ? 1 : 0);
   if (version == "0.59" || version.starts_with("0.59.")) return {202506};
   std::string_view rest = text;
@@ -29,12 +30,14 @@ Release parse_release(std::string_view text) {
   const int month = take_field(rest, 2);
   const int day = rest.empty() ? 1 : take_field(rest, 2);
   if (year < 2000 || month < 1 || month > 12 || day < 1 || day > 31 || !rest.empty()) {
-    fail(ErrorKind::usage, "release '{}' is not a year and month of tt-metal, such as 2023-12 or 2025-06", text);
+    fail(ErrorKind::usage, "release '{}' is not a year and month of tt-metal, such as 2023-12 or 2025-06, nor 'ttnn'",
+         text);
   }
   return {year * 100 + month};
 }
 
 std::string to_string(Release release) {
+  if (release == ttnn_release) return "ttnn";
   return release == Release{} ? "newest" : fmt::format("{}-{:02}", release.yyyymm / 100, release.yyyymm % 100);
 }
 

@@ -14,7 +14,10 @@ struct Release {
   friend constexpr bool operator==(Release, Release) = default;
 };
 
-/// "2025-06", a date in that month, or "newest".
+/// Whichever ttnn is installed, on the card.
+inline constexpr Release ttnn_release{999913};
+
+/// "2025-06", a date in that month, "newest" or "ttnn".
 Release parse_release(std::string_view text);
 std::string to_string(Release release);
 

@@ -2,11 +2,14 @@
 
 #include <elf.h>
 
+#include <algorithm>
 #include <cstdlib>
 #include <cstring>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
+#include "kernels/sfpi/headers.hpp"
+#include "kernels/sfpi/python.hpp"
 
 namespace sfpusim::sfpi {
 namespace {
@@ -81,10 +84,19 @@ std::optional<Toolchain> in_tree(std::string_view found_by, const fs::path& tree
   return own ? own : with_compiler(found_by, tree, system_sfpi);
 }
 
-/// The user may name a tt-metal tree, a conda environment that has one, or SFPI alone.
+/// The folder of a Python environment's ttnn package, if it has one.
+fs::path ttnn_in(const fs::path& environment) {
+  std::error_code ignored;
+  for (const fs::directory_entry& python : fs::directory_iterator(environment / "lib", ignored)) {
+    if (fs::path package = python.path() / "site-packages/ttnn"; is_tt_metal(package)) return package;
+  }
+  return environment;
+}
+
+/// The user may name a tt-metal tree, a conda or Python environment that has one, or SFPI alone.
 Toolchain named(std::string_view found_by, const std::string& text) {
   const fs::path folder = fs::absolute(text).lexically_normal();
-  for (const fs::path& tree : {folder, folder / conda_tree}) {
+  for (const fs::path& tree : {folder, folder / conda_tree, ttnn_in(folder)}) {
     if (std::optional<Toolchain> found = in_tree(found_by, tree)) return std::move(*found);
     if (is_tt_metal(tree)) {
       fail(ErrorKind::usage, "{} is '{}', which has no SFPI compiler in runtime/sfpi, and there is none in {}",
@@ -138,18 +150,38 @@ fs::path cache_folder() {
   return home.is_absolute() ? home / ".cache/sfpusim" : fs::path();
 }
 
-std::optional<Toolchain> find_toolchain(const std::string& tt_metal, const fs::path& source) {
-  if (!tt_metal.empty()) return named("--tt-metal", tt_metal);
-  if (const std::string home = variable("TT_METAL_HOME"); !home.empty()) return named("$TT_METAL_HOME", home);
+fs::path private_ttnn_environment() {
+  fs::path newest;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(cache_folder(), ignored)) {
+    const fs::path& folder = entry.path();
+    const bool complete = folder.filename().native().starts_with("ttnn-") && is_there(ttnn_in(folder) / "runtime/sfpi");
+    if (complete && strverscmp(folder.c_str(), newest.c_str()) > 0) newest = folder;
+  }
+  return newest;
+}
+
+std::vector<Toolchain> find_toolchains(const std::string& tt_metal, const fs::path& source) {
+  if (!tt_metal.empty()) return {named("--tt-metal", tt_metal)};
+  if (const std::string home = variable("TT_METAL_HOME"); !home.empty()) return {named("$TT_METAL_HOME", home)};
   for (fs::path folder = source.parent_path(); folder.has_relative_path(); folder = folder.parent_path()) {
     // Only for a header of the tree itself: anyone could leave a "compiler" somewhere above a kernel in /tmp.
     if (folder.filename() != "tt_metal") continue;
-    if (std::optional<Toolchain> found = in_tree("the kernel's own tree", folder.parent_path())) return found;
+    if (std::optional<Toolchain> found = in_tree("the kernel's own tree", folder.parent_path())) return {*found};
   }
-  if (const fs::path tree = private_tree(); !tree.empty()) {
-    if (std::optional<Toolchain> found = in_tree("make toolchain", tree)) return found;
-  }
-  return with_compiler("the system's SFPI", {}, system_sfpi);
+  std::vector<Toolchain> toolchains;
+  const auto add = [&](std::string_view found_by, const fs::path& tree) {
+    const bool is_new = !tree.empty() && std::ranges::count(toolchains, tree, &Toolchain::tt_metal) == 0;
+    if (std::optional<Toolchain> found = is_new ? in_tree(found_by, tree) : std::nullopt) toolchains.push_back(*found);
+  };
+  // A wheel is a tree itself, and a checkout has the package in ttnn/ttnn.
+  const fs::path package = installed_ttnn();
+  add("the installed ttnn", is_tt_metal(package) ? package : package.parent_path().parent_path());
+  add("make toolchain", private_tree());
+  if (const fs::path own = private_ttnn_environment(); !own.empty()) add("scripts/ttnn_env.py", ttnn_in(own));
+  if (std::optional<Toolchain> found = with_compiler("the system's SFPI", {}, system_sfpi))
+    toolchains.push_back(*found);
+  return toolchains;
 }
 
 std::vector<fs::path> include_folders(const Toolchain& toolchain, Arch arch) {
@@ -182,11 +214,18 @@ std::vector<std::string> compiler_flags(const Toolchain& toolchain, Arch arch) {
   flags.insert(flags.end(), {"-g1", "-gno-as-loc-support"});
   if (tensix_cpus) {
     flags.insert(flags.end(), {"-fno-finite-math-only", "-fsigned-zeros", "-fno-associative-math", "-fno-rtti"});
+    // lltt.h names the buffer whether or not ckernel.h is there.
+    flags.insert(flags.end(), {"-DSFPUSIM_UINT32_BUFFER", "-Wl,--defsym=__instrn_buffer=0xffe40000"});
   } else if (!wormhole && knows(toolchain, "-frvtt-sfpu-replay")) {
     flags.emplace_back("-fno-rvtt-sfpu-replay");
   }
   for (const char* extension : {"-ftt-nttp", "-ftt-constinit", "-ftt-consteval"}) {
     if (knows(toolchain, extension)) flags.emplace_back(extension);
+  }
+  if (is_todays_tree(toolchain.tt_metal)) {
+    // The math thread of a worker core. The banks matter only to code that moves data.
+    flags.insert(flags.end(), {"-DCOMPILE_FOR_TRISC=1", "-DPROCESSOR_INDEX=3", "-DPROGRAMMABLE_CORE_TYPE=0",
+                               "-DNUM_DRAM_BANKS=12", "-DNUM_L1_BANKS=64"});
   }
   for (const fs::path& folder : include_folders(toolchain, arch)) {
     const fs::path header = folder / "ckernel.h";

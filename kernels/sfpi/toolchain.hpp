@@ -21,14 +21,17 @@ struct Toolchain {
 /// $SFPUSIM_CACHE, or sfpusim under the user's cache folder. Empty if there is no such place.
 std::filesystem::path cache_folder();
 
-/// `tt_metal` is the option's value. Without that or $TT_METAL_HOME, a tree around `source` comes first. Nothing if no
-/// toolchain is installed; fails if the user named a place that has none.
-std::optional<Toolchain> find_toolchain(const std::string& tt_metal, const std::filesystem::path& source = {});
+/// The environment with the newest ttnn that scripts/ttnn_env.py has put in the cache. Empty if there is none.
+std::filesystem::path private_ttnn_environment();
 
-/// What to tell someone for whom `find_toolchain` finds nothing.
+/// Those to try, in order. `tt_metal` is the option's value. That, $TT_METAL_HOME or a tree around `source` is the only
+/// one. Fails if the user named a place that has none.
+std::vector<Toolchain> find_toolchains(const std::string& tt_metal, const std::filesystem::path& source = {});
+
+/// What to tell someone for whom `find_toolchains` finds nothing.
 inline constexpr std::string_view no_toolchain_advice =
-    "no SFPI compiler was found: name a tt-metal folder with --tt-metal or $TT_METAL_HOME, or run 'make toolchain' in "
-    "sfpusim's source folder";
+    "no SFPI compiler was found: install ttnn and SFPI, name a tt-metal folder with --tt-metal or $TT_METAL_HOME, or "
+    "run 'make toolchain' in sfpusim's source folder";
 
 /// The folders to search for headers, those that exist.
 std::vector<std::filesystem::path> include_folders(const Toolchain& toolchain, Arch arch);

@@ -1,20 +1,25 @@
 // The commands. Each gives a Report.
+#include <cstring>
 #include <map>
 #include <memory>
 #include <nlohmann/json.hpp>
 
 #include "cli/app.hpp"
-#include "cli/program.hpp"
+#include "kernels/sfpi/python.hpp"
 #include "python/native/bridge.hpp"
 #include "report/compare/report.hpp"
+#include "report/cycles_report.hpp"
 #include "report/explain_page.hpp"
 #include "report/explain_report.hpp"
 #include "report/html/page.hpp"
+#include "report/inspect_report.hpp"
 #include "report/rng_report.hpp"
 #include "report/run_report.hpp"
+#include "report/sweep/fit.hpp"
 #include "report/sweep/report.hpp"
 #include "report/tosa_report.hpp"
 #include "report/trace_report.hpp"
+#include "verify/sweep/plan.hpp"
 
 namespace sfpusim::python {
 namespace {
@@ -96,9 +101,52 @@ std::vector<SweepRange> sweep_ranges(const Ranges& ranges) {
   return result;
 }
 
-Report sweep_here(const Job& job, const Ranges& ranges) {
-  return released(job.threads,
-                  [&](const Threads& host) { return sweep_report(sweep(job.c, sweep_ranges(ranges), {}, host)); });
+/// `function` takes the doubles of each operand as bytes, and gives as many. It outlives the call that it is for.
+std::optional<GoldenFunction> golden_function(const std::string& name, nb::handle function) {
+  if (function.is_none()) return std::nullopt;
+  return GoldenFunction{name, [function](std::span<const double* const> operands, double* out, size_t count) {
+                          const nb::gil_scoped_acquire lock;
+                          nb::list arguments;
+                          for (const double* operand : operands)
+                            arguments.append(nb::bytes(reinterpret_cast<const char*>(operand), count * sizeof(double)));
+                          const auto result = nb::cast<nb::bytes>(function(arguments));
+                          std::memcpy(out, result.c_str(), std::min(result.size(), count * sizeof(double)));
+                        }};
+}
+
+Report sweep_here(const Job& job, const Ranges& ranges, const std::string& name, nb::handle function) {
+  const std::optional<GoldenFunction> golden = golden_function(name, function);
+  return released(job.threads, [&](const Threads& host) {
+    return sweep_report(sweep(plan_sweep(job.c, sweep_ranges(ranges), golden), {}, host));
+  });
+}
+
+Report fit_job(const Job& job, const Ranges& ranges, std::optional<double> slack, const std::string& name,
+               nb::handle function) {
+  FitOptions options{.slack = slack, .golden = golden_function(name, function)};
+  for (const SweepRange& range : sweep_ranges(ranges)) options.range = range;
+  return released(job.threads, [&](const Threads& host) {
+    const Fit found = fit(job.c, options, host);
+    return report_of(fit_text(found), fit_json(found));
+  });
+}
+
+Report cycles_job(const Job& job) {
+  return released(job.threads, [&](const Threads& host) {
+    const Cycles cycles = count_cycles(job.c, host);
+    return report_of(cycles_text(cycles), cycles_json(cycles));
+  });
+}
+
+Report inspect_job(const Job& job, const Shape& where) {
+  return released(job.threads, [&](const Threads& host) {
+    const Inspection found = inspect(job.c, where, host);
+    return report_of(inspect_text(found), inspect_json(found));
+  });
+}
+
+void set_package(const nb::bytes& interpreter, const nb::bytes& folder) {
+  sfpi::python_package() = {{interpreter.c_str(), interpreter.size()}, {folder.c_str(), folder.size()}};
 }
 
 std::string portable_sweep(const Job& job, const Ranges& ranges) {
@@ -156,8 +204,7 @@ Report replay(const Names& paths, bool update, const std::optional<Job>& instead
   });
 }
 
-int command(const std::vector<nb::bytes>& words, const nb::bytes& interpreter, const nb::bytes& package) {
-  cli::set_python_package(interpreter.c_str(), package.c_str());
+int command(const std::vector<nb::bytes>& words) {
   Names plain;
   for (const nb::bytes& word : words) plain.emplace_back(word.c_str(), word.size());
   const nb::gil_scoped_release free;
@@ -175,7 +222,11 @@ void bind_commands(nb::module_& module) {
   module.def("run", run_job);
   module.def("explain", explain_job, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("compare", compare_job);
-  module.def("sweep", sweep_here);
+  module.def("sweep", sweep_here, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("fit", fit_job, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
+  module.def("cycles", cycles_job);
+  module.def("inspect", inspect_job);
+  module.def("set_package", set_package);
   module.def("portable_sweep", portable_sweep);
   module.def("sweep_part", sweep_part);
   module.def("merge", merge);

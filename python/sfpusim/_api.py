@@ -14,7 +14,8 @@ import numpy as np
 from sfpusim import _arrays, _native
 from sfpusim._case import is_list, is_path, name_of, take_params
 from sfpusim._subject import job_for
-from sfpusim.results import Comparison, Explanation, Replay, Result, RngReport, Verdict
+from sfpusim.errors import UsageError
+from sfpusim.results import Comparison, Cycles, Explanation, Inspection, Replay, Result, RngReport, Verdict
 from sfpusim.ttnn.operations import Operation
 
 FilePath = str | os.PathLike[str]
@@ -36,6 +37,19 @@ def explain(op: Any, /, *inputs: Any, device_output: Any = None, remedies: bool 
     label = "device_output" if in_memory else name_of(device_output or "")
     data = _arrays.to_native(device_output) if in_memory else None
     return Explanation(_native.explain(job_for(op, inputs, options), remedies, label, data))
+
+
+def cycles(op: Any, /, *inputs: Any, **options: Any) -> Cycles:
+    """Counts an op's cycles per tile: by launch, by instruction, by source line and by kind."""
+    return Cycles(_native.cycles(job_for(op, inputs, options)))
+
+
+def inspect(op: Any, /, *inputs: Any, index: int | Sequence[int] = (), **options: Any) -> Inspection:
+    """Follows one element through every instruction: by its row-major number or its coordinates, or else the worst."""
+    where = np.atleast_1d(index).tolist()
+    if not all(isinstance(part, int) and part >= 0 for part in where):
+        raise UsageError(f"index needs whole numbers from 0 up, not {index!r}")
+    return Inspection(_native.inspect(job_for(op, inputs, options), where))
 
 
 def _names(value: Any) -> list[str]:

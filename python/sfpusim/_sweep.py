@@ -3,14 +3,16 @@
 from __future__ import annotations
 
 import builtins
-from collections.abc import Sequence
+from collections.abc import Callable, Sequence
 from typing import Any
 
+import numpy as np
+
 from sfpusim import _native
-from sfpusim._case import is_list
+from sfpusim._case import call_golden, is_list, name_of
 from sfpusim._subject import job_for
 from sfpusim.errors import UsageError
-from sfpusim.results import Sweep
+from sfpusim.results import Fit, Sweep
 
 Range = tuple[float, float]
 
@@ -24,6 +26,34 @@ def _ranges(given: Any) -> list[Range]:
         return [(float(low), float(high)) for low, high in ends]
     except (TypeError, ValueError):
         raise UsageError(f"range is (low, high), or a list of those with one for each operand, not {given!r}") from None
+
+
+def _take_function(options: dict[str, Any]) -> tuple[str, Callable[[list[bytes]], bytes] | None]:
+    """A golden that is a function of float64 arrays, with its name."""
+    if not callable(options.get("golden")):
+        return "", None
+    golden = options.pop("golden")
+
+    def apply(operands: list[bytes]) -> bytes:
+        arrays = [np.frombuffer(operand).copy() for operand in operands]
+        with np.errstate(all="ignore"):
+            result = np.asarray(call_golden(golden, [], arrays), dtype=np.float64)
+        if result.shape != arrays[0].shape:
+            raise UsageError(f"the golden must be element-wise, but gave shape {result.shape} for {arrays[0].shape}")
+        return result.tobytes()
+
+    return f"the function {getattr(golden, '__name__', name_of(type(golden)))}", apply
+
+
+def fit(kernel: Any, /, *, range: Range | None = None, slack: float | None = None, **options: Any) -> Fit:
+    """Searches the constants that the SFPI source marks with /*fit*/ or // fit, for the least maximum ULP.
+
+    `slack` is the ULP that may be given up for constants that load faster. The file is not changed.
+    """
+    name, golden = _take_function(options)
+    if len(ranges := _ranges(range)) > 1:
+        raise UsageError("fit takes one range")
+    return Fit(_native.fit(job_for(kernel, [], options), ranges, slack, name, golden))
 
 
 def run_shard(job: str, index: int, count: int, threads: int) -> str:
@@ -43,11 +73,15 @@ def sweep(
     """Runs every input of the dtype, or those in `range`, and gives ULP statistics.
 
     `executor` is any concurrent.futures executor, or a Dask client. It runs `shards` tasks of one thread each, unless
-    `threads` says more, and the result is exactly that of one process.
+    `threads` says more, and the result is exactly that of one process. `golden` may be an element-wise function of
+    float64 arrays, which runs in this process.
     """
+    name, golden = _take_function(options)
     job = job_for(op, inputs, options)
     if executor is None:
-        return Sweep(_native.sweep(job, _ranges(range)))
+        return Sweep(_native.sweep(job, _ranges(range), name, golden))
+    if golden:
+        raise UsageError("with an executor, the golden must be an expression and not a function")
     if shards < 1:
         raise UsageError(f"shards must be at least 1, not {shards}")
     portable = _native.portable_sweep(job, _ranges(range))

@@ -142,3 +142,15 @@ class RngReport(_Checked):
 class Replay(_Checked):
     def junit(self) -> str:
         return self._native.render("junit")
+
+
+class Cycles(Report):
+    """`breakdown` has each launch, and its `totals` each kernel's `by_line`, `by_kind` and `free_registers`."""
+
+
+class Inspection(Report):
+    """One element's way through every launch and instruction."""
+
+
+class Fit(Report):
+    """`source` is the edited kernel and `edit` the patch; `before` and `after` are sweeps."""

@@ -12,7 +12,7 @@
 #include "report/explain_report.hpp"
 #include "report/html/accuracy.hpp"
 #include "report/text.hpp"
-#include "verify/sweep/sweep.hpp"
+#include "verify/sweep/side_by_side.hpp"
 
 namespace sfpusim {
 namespace {
@@ -127,6 +127,17 @@ Html accuracy_against_cycles(const OpRows& op) {
     chart.series[color].points.push_back(
         {result.cost.cycles_per_tile, std::max(row->relative_error, least_drawn), label});
   }
+  std::vector<Point*> timed;
+  std::vector<std::pair<double, double>> figures;
+  for (Series& series : chart.series) {
+    for (Point& point : series.points) {
+      if (point.x == 0) continue;
+      timed.push_back(&point);
+      figures.emplace_back(point.y, point.x);
+    }
+  }
+  const std::vector<bool> best = best_trade_offs(figures);
+  for (size_t i = 0; i < best.size(); ++i) timed[i]->label = best[i] ? "best trade-off" : "";
   return draw(chart);
 }
 

@@ -58,6 +58,9 @@ std::string sweep_text(const Sweep& sweep) {
   const std::string unjudged = unjudged_text(subject.provenance);
   std::string text =
       (unjudged.empty() ? "" : hanging("", unjudged, 0)) + sweep_headline(sweep) + '\n' + figures_line(sweep, total);
+  if (const double largest = max_ulp_with_zeroed(sweep); largest > total.max_ulp) {
+    text += fmt::format("With the results that are wrongly 0: {} ULP\n", short_number(largest, 3));
+  }
   text += hanging("", "Swept " + sweep_scope(subject) + ".", 0);
 
   const std::vector<std::string> faults = sweep_faults(sweep);
@@ -85,6 +88,7 @@ Json sweep_json(const Sweep& sweep) {
   json["passed"] = !sweep_failure(sweep);
   json["judged"] = stand_ins(subject.provenance).empty();
   add_tally(json, tally.total());
+  json["max_ulp_with_zeroed"] = json_number(max_ulp_with_zeroed(sweep));
   json["worst"] = points(tally.worst);
   std::vector<SweepPoint> faults;
   faults.reserve(tally.faults.size());

@@ -88,7 +88,8 @@ Meaning elementwise_golden(const Prepared& prepared) {
 
 }  // namespace
 
-SweepPlan plan_sweep(const Case& c, const std::vector<SweepRange>& ranges) {
+SweepPlan plan_sweep(const Case& c, const std::vector<SweepRange>& ranges,
+                     const std::optional<GoldenFunction>& function) {
   if (c.checks.pcc || c.checks.tosa) fail(ErrorKind::usage, "the only check that a sweep takes is a ULP limit");
   if (c.golden_data || c.golden.starts_with("values:") || names_golden_file(c.golden)) {
     fail(ErrorKind::usage, "a sweep's golden must be an expression, such as 'log(x)', and not a tensor");
@@ -99,7 +100,9 @@ SweepPlan plan_sweep(const Case& c, const std::vector<SweepRange>& ranges) {
   const std::vector<SweepOperand> operands = operands_of(c, ranges);
   Domain domain(operands);
   const Threads one_thread{.count = 1};
-  Prepared prepared = prepare(one_block(c, operands), one_thread);
+  Case block = one_block(c, operands);
+  if (function) block.golden = "x";
+  Prepared prepared = prepare(block, one_thread);
   Meaning golden = elementwise_golden(prepared);
 
   const Graph& graph = prepared.op.graph;
@@ -110,18 +113,18 @@ SweepPlan plan_sweep(const Case& c, const std::vector<SweepRange>& ranges) {
                        .arch = graph.arch,
                        .operands = operands,
                        .output_dtype = type_of(graph, graph.output).dtype,
-                       .golden = to_string(golden, names),
+                       .golden = function ? function->name : to_string(golden, names),
                        .params = prepared.op.params,
                        .ulp_limit = c.checks.max_ulp,
                        .fingerprint = fingerprint(graph, cores),
                        .provenance = prepared.op.provenance,
                        .diagnostics = diagnostics(graph),
                        .cycles_per_tile = cost(graph, cores, c.settings.raw).cycles_per_tile};
-  return {std::move(prepared.op),
-          std::move(golden),
-          {cores, Layout::flat, one_thread},
-          std::move(subject),
-          std::move(domain)};
+  const auto exact = [golden = std::move(golden), function, arity = operands.size()](const double* const* values,
+                                                                                     double* out, size_t count) {
+    function ? function->apply({values, arity}, out, count) : evaluate_block(golden, values, out, count);
+  };
+  return {std::move(prepared.op), exact, {cores, Layout::flat, one_thread}, std::move(subject), std::move(domain)};
 }
 
 }  // namespace sfpusim

@@ -8,13 +8,16 @@ namespace sfpusim {
 
 struct SweepPlan {
   Op op;  ///< Every operand, and the result, is `batch_size` elements in one row.
-  Meaning golden;
+  std::function<void(const double* const* operands, double* out, size_t count)> golden;
   RunOptions options;
   SweepSubject subject;
   Domain domain;
 };
 
 /// Refuses an op that is not element-wise or has no golden.
-SweepPlan plan_sweep(const Case& c, const std::vector<SweepRange>& ranges);
+SweepPlan plan_sweep(const Case& c, const std::vector<SweepRange>& ranges,
+                     const std::optional<GoldenFunction>& function = {});
+
+Sweep sweep(const SweepPlan& plan, Shard shard = {}, const Threads& host = {});
 
 }  // namespace sfpusim

@@ -81,7 +81,7 @@ class GroupSweep {
     const DType dtype = plan_.subject.output_dtype;
     count_up<chunk_size>(words_.data(), first, last_dtype());
     widen(std::span(words_).first(results.size()), last_dtype(), operands_.back());
-    evaluate_block(plan_.golden, arguments_.data(), goldens_.values.data(), results.size());
+    plan_.golden(arguments_.data(), goldens_.values.data(), results.size());
     narrow_goldens(goldens_, dtype);
     widen(results, dtype, results_);
     const Tally chunk = score(goldens_, results_, results.size(), dtype, scores_, tally_.histogram);
@@ -142,18 +142,19 @@ std::vector<SweepPoint> run_specials(const SweepPlan& plan) {
   const auto& operands = plan.subject.operands;
   const auto rows = special_inputs(operands);
   std::vector<Tensor> tensors;
-  std::vector<Array> values;
+  std::vector<Doubles> values(operands.size() + 1, Doubles(rows.size(), 0));
+  std::vector<const double*> arguments;
   for (size_t i = 0; i < operands.size(); ++i) {
     tensors.push_back(block_tensor(operands[i].dtype, Words(batch_size, 0)));
-    Doubles numbers(rows.size());
     for (size_t row = 0; row < rows.size(); ++row) {
       tensors[i].words[row] = rows[row][i];
-      numbers[row] = value_of(rows[row][i], operands[i].dtype);
+      values[i][row] = value_of(rows[row][i], operands[i].dtype);
     }
-    values.emplace_back(Shape{rows.size()}, std::move(numbers));
+    arguments.push_back(values[i].data());
   }
   const Words results = run_block(plan, std::move(tensors));
-  const Array goldens = evaluate(plan.golden, values, plan.options.host).broadcast_to({rows.size()});
+  Doubles& goldens = values.back();
+  plan.golden(arguments.data(), goldens.data(), rows.size());
   std::vector<SweepPoint> specials;
   for (size_t row = 0; row < rows.size(); ++row) {
     specials.push_back({rows[row], results[row], goldens[row], 0, Outcome::special});
@@ -180,10 +181,13 @@ bool special_breaks_limit(const SweepPoint& point, const SweepSubject& subject, 
 }  // namespace
 
 Sweep sweep(const Case& c, const std::vector<SweepRange>& ranges, Shard shard, const Threads& host) {
+  return sweep(plan_sweep(c, ranges), shard, host);
+}
+
+Sweep sweep(const SweepPlan& plan, Shard shard, const Threads& host) {
   if (shard.count == 0 || shard.index > shard.count) {
     fail(ErrorKind::usage, "there is no shard {}/{}", shard.index, shard.count);
   }
-  const SweepPlan plan = plan_sweep(c, ranges);
   Sweep result{plan.subject, shard, {}, run_specials(plan)};
 
   // Shards take groups in turn, since some stretches of a domain cost far more than others.
@@ -215,6 +219,11 @@ bool special_agrees(const SweepPoint& point, DType dtype) {
   const double result = flushed(value_of(point.result, dtype));
   if (std::isnan(golden) || std::isnan(result)) return std::isnan(golden) && std::isnan(result);
   return golden == result && (is_integer(dtype) || std::signbit(golden) == std::signbit(result));
+}
+
+double max_ulp_with_zeroed(const Sweep& result) {
+  const auto zeroed = result.tally.faults.find(Outcome::zeroed);
+  return std::max(result.tally.total().max_ulp, zeroed == result.tally.faults.end() ? 0.0 : zeroed->second.ulp);
 }
 
 std::optional<std::string> sweep_failure(const Sweep& result) {

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <cstdint>
+#include <functional>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -31,6 +32,12 @@ struct Shard {
 /// "I/N"
 Shard parse_shard(std::string_view text);
 std::string to_string(Shard shard);
+
+/// A golden that is no expression. It is called from several threads, with `count` values of each operand.
+struct GoldenFunction {
+  std::string name;
+  std::function<void(std::span<const double* const> operands, double* out, size_t count)> apply;
+};
 
 struct SweepOperand {
   std::string name;
@@ -70,6 +77,9 @@ std::vector<SweepPoint> special_values(const Case& c);
 
 /// The result is the golden rounded to the dtype. Two NaNs agree; -0 and 0 do not.
 bool special_agrees(const SweepPoint& point, DType dtype);
+
+/// The largest error if a result that is 0 for a normal golden counts as one too.
+double max_ulp_with_zeroed(const Sweep& result);
 
 /// Why the sweep fails its ULP limit; nothing if it passes or has none.
 std::optional<std::string> sweep_failure(const Sweep& result);

@@ -72,7 +72,8 @@ class LaunchBuilder {
     configure();
     if (in_library(frame_)) require_like_operands();
     // Kernels come last, so that they see every `set` line.
-    for (auto& [step, request] : kernels_) launch_.steps[step].program = program(std::move(request));
+    for (auto& [step, request] : kernels_) launch_.steps[step].program = program(request);
+    launch_.keep_denormals = keep_denormals_.value_or(takes_todays_route());
     note_used_params();
 
     std::optional<Meaning> meaning = resolver_.meaning(frame_, [&](const std::string& name, const Value& value) {
@@ -229,7 +230,7 @@ class LaunchBuilder {
     } else if (line.name == "fidelity") {
       launch_.fidelity = fidelity_from(value, line.values[0].where);
     } else if (line.name == "keep_denormals") {
-      launch_.keep_denormals = value != 0;
+      keep_denormals_ = value != 0;
     } else if (line.name == "precise_pack") {
       launch_.precise_pack = value != 0;
     } else {
@@ -263,15 +264,23 @@ class LaunchBuilder {
 
   std::shared_ptr<const Program> program(KernelRequest request) {
     request.symbols = with_settings(std::move(request.symbols));
-    request.fp32_dest = launch_.fp32_dest;
-    request.approx = frame_.config.approx;
+    request.target = {launch_.arch, launch_.fp32_dest, frame_.config.approx,
+                      launch_.inputs.empty() ? launch_.output : launch_.inputs[0]};
     return resolver_.sources_.program(request, launch_.arch);
+  }
+
+  /// Since 2026, ttnn's copy into a 16-bit Dst keeps -0 and denormals.
+  [[nodiscard]] bool takes_todays_route() const {
+    return resolver_.settings_.release >= Release{202601} && std::ranges::any_of(kernels_, [&](const auto& kernel) {
+             return resolver_.sources_.takes_todays_route(kernel.second, launch_.arch);
+           });
   }
 
   GraphBuilder& resolver_;
   Frame& frame_;
   const Graph& graph_;
   Launch launch_;
+  std::optional<bool> keep_denormals_;  ///< If a `set` line says.
   std::vector<ValueId> inputs_;
   std::map<ValueId, std::string> scalars_;       ///< With the argument that each was made from, if any.
   std::map<int, std::optional<Meaning>> tiles_;  ///< What the copies and FPU steps alone say each tile holds.

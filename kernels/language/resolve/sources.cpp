@@ -15,6 +15,10 @@ namespace fs = std::filesystem;
 
 bool is_builtin(const std::string& name) { return find_function(name) != nullptr || !builtin_versions(name).empty(); }
 
+std::string route_key(const KernelRequest& request, Arch arch) {
+  return fmt::format("the route of {} on {}", request.path, name(arch));
+}
+
 Expr name_expr(std::string name) { return {.kind = Expr::Kind::name, .text = std::move(name)}; }
 
 /// A kernel file alone: its operands are copied to consecutive Dst tiles, and the first is packed.
@@ -124,7 +128,12 @@ Program Sources::captured(const KernelRequest& request, Arch arch, const std::st
   } else if (file_kind(request.path) == FileKind::elf) {
     program = load_elf(request.path, arch);
   } else {
-    program = compile_sfpi(request.path, options, arch, request.fp32_dest, request.approx);
+    SfpiKernel kernel = compile_sfpi(request.path, options, request.target);
+    program = std::move(kernel.program);
+    if (!kernel.old_headers) op_.bundle[route_key(request, arch)] = "today's";
+  }
+  if (const auto route = source_.files.find(route_key(request, arch)); route != source_.files.end()) {
+    op_.bundle.insert(*route);
   }
   op_.bundle[key] = disassemble(program);
   op_.files.push_back(request.path);
@@ -142,7 +151,7 @@ std::shared_ptr<const Program> Sources::program(const KernelRequest& request, Ar
     for (const auto& [symbol, value] : request.symbols) key += fmt::format(" {}={}", symbol, value);
   } else {
     key += fmt::format(" init={} call={} defines={} fp32_dest={} approx={}", request.sfpi.init, request.sfpi.call,
-                       join(request.sfpi.defines), request.fp32_dest, request.approx);
+                       join(request.sfpi.defines), request.target.fp32_dest, request.target.approx);
   }
   std::shared_ptr<const Program>& program = programs_[key];
   if (!program) {
@@ -150,6 +159,11 @@ std::shared_ptr<const Program> Sources::program(const KernelRequest& request, Ar
                                                                          : captured(request, arch, key));
   }
   return program;
+}
+
+bool Sources::takes_todays_route(const KernelRequest& request, Arch arch) const {
+  if (file_kind(request.path) == FileKind::sfpi) return op_.bundle.contains(route_key(request, arch));
+  return request.path == source_.name && arch != Arch::grayskull;
 }
 
 UserOp load_user_op(const OpSource& source, Sources& sources, size_t kernel_operands,

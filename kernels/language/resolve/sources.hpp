@@ -25,8 +25,7 @@ struct KernelRequest {
   std::string path;
   Symbols symbols;  ///< For assembly.
   SfpiOptions sfpi;
-  bool fp32_dest = false;
-  bool approx = false;
+  SfpiTarget target;
 };
 
 /// Reads each file and builds each Program once, and notes in `op` what was used.
@@ -39,6 +38,8 @@ class Sources {
 
   SourceFile text(const std::string& path);
   std::shared_ptr<const Program> program(const KernelRequest& request, Arch arch);
+  /// Whether a program that was built is the user's own, and goes with today's copy into Dst.
+  [[nodiscard]] bool takes_todays_route(const KernelRequest& request, Arch arch) const;
   void note_used(const SourceFile& source);
 
  private:

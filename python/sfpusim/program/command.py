@@ -18,7 +18,7 @@ from pathlib import Path
 from typing import IO, Any
 
 from ..errors import Error, InputError, UsageError
-from . import environment, timing
+from . import environment, op, timing
 from .native import PACKAGE, Document, plain, render
 from .settings import Checks, Target
 
@@ -36,7 +36,7 @@ def _parse(words: list[str]) -> argparse.Namespace:
     parser.add_argument("command")
     for name in ("--program", "--arch", "--simulator", "--dispatch", "--html", "--timeline"):
         parser.add_argument(name)
-    for name in ("--hardware", "--ignore-hazards", "--round-inputs", "--no-remedies", "--json"):
+    for name in ("--hardware", "--ignore-hazards", "--round-inputs", "--no-remedies", "--write-program", "--json"):
         parser.add_argument(name, action="store_true")
     parser.add_argument("--threads", type=int)
     parser.add_argument("--pcc", type=float)
@@ -175,8 +175,12 @@ def main(words: list[str]) -> int:
         from .worker import work
 
         return work(json.loads(words[1]))
+    if words[0] == "op":
+        return op.serve(words[1])
     options = _parse(words)
     try:
+        if options.write_program:
+            op.write_program(Path(options.program))
         return {"run": _run, "explain": _explain, "cycles": _cycles, "card": _card, "doctor": _doctor}[options.command](
             options
         )
