@@ -86,6 +86,8 @@ constexpr std::uint8_t unpack_src_format[64]{}, unpack_dst_format[64]{}, unpack_
 constexpr std::uint16_t unpack_tile_size[64]{};
 #include "api/compute/common_globals.h"
 #include "llk_math_eltwise_unary_sfpu_macros.h"
+// Some kernels count on an earlier one to have included it.
+#include "sfpu/ckernel_sfpu_converter.h"
 #elif SFPUSIM_HEADERS == 2
 #include "llk_sfpu_types.h"
 // It needs the types above.

@@ -155,7 +155,9 @@ fs::path private_ttnn_environment() {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(cache_folder(), ignored)) {
     const fs::path& folder = entry.path();
-    const bool complete = folder.filename().native().starts_with("ttnn-") && is_there(ttnn_in(folder) / "runtime/sfpi");
+    const std::string own = folder.filename();
+    const bool released = own.starts_with("ttnn-") && own.find_first_not_of("0123456789.", 5) == std::string::npos;
+    const bool complete = released && is_there(ttnn_in(folder) / "runtime/sfpi");
     if (complete && strverscmp(folder.c_str(), newest.c_str()) > 0) newest = folder;
   }
   return newest;

@@ -9,7 +9,7 @@ import pytest
 pytestmark = pytest.mark.unsanitized
 
 ARCHS = ["wormhole", "blackhole"]
-SAMPLE = ["exp", "recip", "softplus", "signbit", "tanh"]
+SAMPLE = ["exp", "recip", "softplus", "rdiv", "rsub"]
 # All of them take about ten minutes.
 CHECKED = list(compute_api.OPS) if os.environ.get("SFPUSIM_ALL_KERNELS") else SAMPLE
 
