@@ -1,5 +1,5 @@
 // The card behind the C interface of ttsim's library, which is how tt-metal loads a simulator. docs/card.md has both it
-// and the two functions that sfpusim adds.
+// and the functions that sfpusim adds.
 #include <dlfcn.h>
 
 #include <algorithm>
@@ -144,6 +144,26 @@ class Library {
     return report_.c_str();
   }
 
+  Replay& replay() {
+    std::optional<Replay>& running = card().replay();
+    if (!running) fail(ErrorKind::usage, "no replay has been started");
+    return *running;
+  }
+
+  const char* replayed() {
+    const Replay& found = replay();
+    nlohmann::json all{{"problem", found.problem},
+                       {"overflow", found.overflow.source},
+                       {"narrow_vector_dst", found.narrow_vector_dst}};
+    for (size_t rung = 0; rung < found.worst.size(); ++rung) {
+      all["rungs"].push_back({{"kind", tensix::shadow::rung_names[rung]},
+                              {"source", found.worst[rung].source},
+                              {"acted", found.worst[rung].coarseness > 0}});
+    }
+    report_ = all.dump(-1, ' ', false, nlohmann::json::error_handler_t::replace);
+    return report_.c_str();
+  }
+
   bool quiet = false;
 
  private:
@@ -217,6 +237,35 @@ const char* sfpusim_card_report() {
   const char* text = "{}";
   library().guarded([&] { text = library().report(); });
   return text;
+}
+
+// For python/sfpusim/program/inside.py alone.
+
+void sfpusim_card_replay(int on) {
+  library().guarded([&] { library().card().set_replay(on != 0); });
+}
+
+const char* sfpusim_card_replayed() {
+  const char* text = "{}";
+  library().guarded([&] { text = library().replayed(); });
+  return text;
+}
+
+void sfpusim_card_label(uint32_t bit) {
+  library().guarded([&] { library().replay().label(bit); });
+}
+
+/// Gives the number of cells, and writes up to `most`: each as its rungs, and then 1 if it overflowed.
+size_t sfpusim_card_labelled(double* to, size_t most) {
+  size_t count = 0;
+  library().guarded([&] {
+    for (const auto& cell : library().replay().numbered) {
+      if (++count > most) continue;
+      to = std::ranges::copy(cell.rungs, to).out;
+      *to++ = cell.overflowed ? 1 : 0;
+    }
+  });
+  return count;
 }
 
 void sfpusim_card_quiet() {

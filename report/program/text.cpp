@@ -130,7 +130,7 @@ std::string title(const Json& document) {
 std::string cause_title(const Json& cause) {
   const std::string kind = text_at(cause, "kind");
   const std::string kernel = text_at(cause, "kernel_source");
-  return (kind == "op" ? "" : kind + " in ") + text_at(cause, "site") + (kernel.empty() ? "" : " (" + kernel + ")");
+  return (kind == "op" ? "" : kind + " in ") + text_at(cause, "site") + (kernel.empty() ? "" : ", at " + kernel);
 }
 
 std::vector<std::vector<std::string>> remedy_rows(const Json& document) {

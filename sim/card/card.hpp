@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "sim/card/crew.hpp"
+#include "sim/card/replay.hpp"
 #include "sim/card/schedule.hpp"
 #include "sim/card/watchdog.hpp"
 
@@ -41,6 +42,10 @@ class Card {
   std::optional<CardTiming> take_timing();
   [[nodiscard]] const Grid& grid() const { return noc_.grid; }
 
+  /// Starts a new one, or ends it.
+  void set_replay(bool on) { on ? void(replay_.emplace(noc_, journal.sources())) : replay_.reset(); }
+  std::optional<Replay>& replay() { return replay_; }
+
  private:
   void run_round();
   void end_launch();
@@ -48,6 +53,7 @@ class Card {
   tensix::BlockCache blocks_;
   Noc noc_;
   Watchdog watchdog_;
+  std::optional<Replay> replay_;
   std::vector<riscv::DecodeCache> decoded_;  ///< One for each of the crew.
   Crew crew_;
   std::optional<CardTiming> timing_;

@@ -113,6 +113,8 @@ class Core : tensix::Surroundings {
   void count_cycles();
   std::unique_ptr<Meter> meter;  ///< Null unless they are counted.
 
+  void attach(tensix::shadow::Shadow* shadow) { tensix_.attach(shadow); }
+
   void note(Notice notice);
   std::vector<Notice> warnings;  ///< The card takes these and `faults` after each run.
   std::vector<Notice> faults;

@@ -5,6 +5,7 @@
 
 #include "arch/address_map.hpp"
 #include "sim/card/ethernet.hpp"
+#include "sim/card/replay.hpp"
 
 namespace sfpusim::card {
 namespace {
@@ -139,6 +140,7 @@ void Noc::send(Core& sender, const NocRequest& request, Processor processor, uin
   }
   if (request.kind == RequestKind::read || request.kind == RequestKind::write)
     check_alignment(sender, request, node, processor, pc);
+  if (replay != nullptr) replay->sent(sender, request);
 
   std::array<uint32_t, 4> words{request.data, request.data, request.data, request.data};
   std::span<const uint8_t> payload;

@@ -11,6 +11,8 @@
 
 namespace sfpusim::card {
 
+class Replay;
+
 /// While cores run, each touches only itself and DRAM. What it asks of other cores and of the host waits in its outbox
 /// until all have had their turn, and is then done in the order of the cores. So the turns are independent of each
 /// other.
@@ -21,6 +23,7 @@ class Noc {
   const Grid grid;
   Pcie pcie;
   std::vector<std::unique_ptr<Core>> cores;
+  Replay* replay = nullptr;
 
   /// Throws Error for a request that reaches nothing.
   void send(Core& sender, const NocRequest& request, Processor processor, uint32_t pc);

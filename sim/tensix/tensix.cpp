@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "sim/tensix/shadow/shadow.hpp"
 #include "sim/tensix/thread/address_counters.hpp"
 #include "sim/tensix/thread/scalar.hpp"
 
@@ -121,7 +122,9 @@ void Tensix::run_block() {
   Context& context = vector_user_->context;
   context.pc = block_.front().pc;
   try {
+    if (shadow_ != nullptr) shadow_->before(vector_unit_, block_, 0, context);
     const Cycles cycles = vector_unit_.run(block_, context);
+    if (shadow_ != nullptr) shadow_->after(context);
     if (cycle_sink != nullptr) cycle_sink->ran_block(context.thread_number, cycles);
   } catch (const ErrorAt& error) {
     block_.clear();
@@ -139,10 +142,12 @@ inline bool Tensix::issue(Thread& thread, const Pushed& word, TensixUnit unit) {
     if (uses_vector_unit && in_flight_for_ > 0) {
       // A STALLWAIT or a semaphore is how a kernel waits for its results.
       const uint32_t cycles = unit == TensixUnit::sync ? in_flight_for_ : 1;
-      vector_unit_.idle(cycles, thread.context);
+      idle_vector_unit(cycles, thread.context);
       in_flight_for_ -= cycles;
     }
+    if (shadow_ != nullptr) shadow_->before(word.word, thread.context);
     const Cycles cycles = execute(thread, word.word, unit);
+    if (shadow_ != nullptr && cycles != blocked) shadow_->after(thread.context);
     if (cycle_sink != nullptr && cycles != blocked)
       cycle_sink->ran(thread.context.thread_number, word.word, unit, cycles);
     return cycles != blocked;
@@ -179,7 +184,18 @@ inline Cycles Tensix::execute(Thread& thread, uint32_t word, TensixUnit unit) {
 void Tensix::settle(uint32_t thread) {
   if (vector_user_ != &threads_[thread]) return;
   run_block();
-  if (in_flight_for_ > 0) vector_unit_.idle(std::exchange(in_flight_for_, 0), vector_user_->context);
+  if (in_flight_for_ > 0) idle_vector_unit(std::exchange(in_flight_for_, 0), vector_user_->context);
+}
+
+void Tensix::idle_vector_unit(uint32_t cycles, const Context& context) {
+  if (shadow_ != nullptr) shadow_->before(vector_unit_, {}, cycles, context);
+  vector_unit_.idle(cycles, context);
+  if (shadow_ != nullptr) shadow_->after(context);
+}
+
+void Tensix::attach(shadow::Shadow* shadow) {
+  shadow_ = shadow;
+  packers.watch(shadow);
 }
 
 void Tensix::take_seed() {

@@ -18,6 +18,10 @@
 
 namespace sfpusim::tensix {
 
+namespace shadow {
+class Shadow;
+}
+
 /// An instruction that no card could get past.
 struct ThreadFault : Error {
   ThreadFault(const Error& error, uint32_t in_thread, uint32_t at) : Error(error), thread(in_thread), pc(at) {}
@@ -67,6 +71,9 @@ class Tensix {
   void write_config(uint32_t bank, uint32_t index, uint32_t value);
   void move(const Move& move) { run_mover(move, instruction_ram_, threads_[0].context); }
 
+  /// It is shown every instruction from now on, until it is replaced by null.
+  void attach(shadow::Shadow* shadow);
+
   /// The first call also notes the state that firmware set up.
   void begin_kernel();
   /// Drops all that is queued or half done, and goes back to that state.
@@ -101,6 +108,7 @@ class Tensix {
   Cycles execute(Thread& thread, uint32_t word, TensixUnit unit);
   [[nodiscard]] bool releases_too_early(uint32_t word);
   void take_seed();
+  void idle_vector_unit(uint32_t cycles, const Context& context);
 
   const std::array<TensixUnit, 256>& units_;
   std::span<uint8_t> instruction_ram_;
@@ -112,6 +120,7 @@ class Tensix {
   Thread* vector_user_ = nullptr;  ///< The thread whose words `block_` holds, or last held.
   uint32_t in_flight_for_ = 0;     ///< Cycles for which the last block may still be at work.
   bool holds_releases_ = true;
+  shadow::Shadow* shadow_ = nullptr;
   std::optional<AfterBoot> after_boot_;
 };
 

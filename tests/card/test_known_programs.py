@@ -17,8 +17,15 @@ PLANTED = json.loads((DATA / "planted/expected.json").read_text())["cases"]
 
 # Each remedy compiles a kernel, so only these, with a remedy of each sort, get theirs.
 REMEDIES = {"01": "math_fidelity=HiFi", "02": "dtype=ttnn.bfloat16", "08": "numeric_stable=True", "09": "as float32"}
-KINDS_ACROSS_OPS = {"02", "05", "09", "10", "11"}
 FIELD = {"26": "softmax", "27": "matmul", "29": "matmul", "32": "rms_norm", "36": "matmul", "43": "typecast"}
+FIELD_KINDS = {
+    "26": "accumulation",
+    "27": "fidelity",
+    "29": "fpu-rounding",
+    "30": "unpack-narrowing",
+    "32": "accumulation",
+    "43": "pack-rounding",
+}
 
 
 def figures(line):
@@ -54,6 +61,7 @@ def test_the_programs(explained, subtests):
     for number, op in FIELD.items():
         with subtests.test(f"field {number}"):
             assert documents[number]["causes"][0]["op"] == f"ttnn.{op}"
+    assert {number: documents[number]["causes"][0]["kind"] for number in FIELD_KINDS} == FIELD_KINDS
     assert documents["42"]["causes"][0]["op"] == "ttnn.silu"
     assert "13% too small" in " ".join(documents["26"]["notes"])
     assert documents["39"]["passed"] and documents["39"]["cheapest_remedy"] is None
@@ -69,7 +77,9 @@ def check_planted(case, chip, document):
     assert (document["passed"], document["golden"]) == (False, "reference")
     assert (cause["op"], cause["line"]) == (case["op"], case["line"])
     assert cause["share"] > 0.9
-    assert cause["kind"] == case["kind"] or (cause["kind"] == "op" and number not in KINDS_ACROSS_OPS)
+    assert cause["kind"] == case["kind"]
+    if case["op"] != "ttnn.from_torch" and case["kind"] != "formula":
+        assert re.match(r"[\w.]+:\d+", cause["kernel_source"])
     if case["kind"] == "erratum":
         assert errata == [(case["op"], case["line"])]
         assert "1 of 2,048 elements is wild. At [10, 45]" in " ".join(document["notes"])

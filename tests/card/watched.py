@@ -139,10 +139,13 @@ def test_equal_values_are_equally_right(up):
 
 @pytest.mark.parametrize("faithful", [True, False])
 def test_stages_divide_an_op_only_if_they_end_in_its_bits(up, monkeypatch, faithful):
-    def stages(call):
+    def stages(call, exact):
         edit = rerun.Edit({"compute_kernel_config": config()})
         precise, own = (rerun.rerun(call, edit=each).outputs[0].data.double() for each in (edit, None))
-        return [("pack-rounding", None, [precise]), ("fidelity", "k.h:7", [own if faithful else own + 1])]
+        return [
+            inside.Stage("pack-rounding", None, [precise]),
+            inside.Stage("fidelity", "k.h:7", [own if faithful else own + 1]),
+        ]
 
     monkeypatch.setattr(inside, "stages", stages)
     x, w = operands()
@@ -153,6 +156,17 @@ def test_stages_divide_an_op_only_if_they_end_in_its_bits(up, monkeypatch, faith
     assert [(each.kind, each.kernel_source) for each in found.causes] == expected
     assert faithful != any("missed the device's bits" in note for note in found.notes)
     assert ("Inside the worst op" in found.html()) == faithful
+
+
+def test_an_op_that_is_not_replayed_is_named_alone(up, monkeypatch):
+    x, w = operands()
+    with sfpusim.watch() as program:
+        y = ttnn.matmul(up(x), up(w), compute_kernel_config=config(lofi=True))
+    assert program.explain(y, remedies=False).causes[0].kind == "fidelity"
+    monkeypatch.setattr(inside, "_MOST_ELEMENTS", 100)
+    found = program.explain(y, remedies=False)
+    assert [each.kind for each in found.causes] == ["op"]
+    assert "too large to replay" in " ".join(found.notes)
 
 
 def test_an_error_of_the_card_is_raised_by_its_op(up, monkeypatch):

@@ -114,7 +114,11 @@ class Ladder:
         if call.is_upload and (digits := _BLOCK_DIGITS.get(call.outputs[0].dtype)):
             alone = [_rounded_alone(each, digits) for each in self._chain.meanings.outputs(call, {})]
             return [Stage("input-rounding", None, alone), Stage("shared-exponent", None, device)]
-        found = [Stage(*each) for each in inside.stages(call)] if opened else []
+        found = []
+        try:
+            found = inside.stages(call, self._chain.meanings.outputs(call, {})) if opened else []
+        except inside.ReplayError as error:
+            self.notes.append(f"No stage is named inside {call.name} ({call.site}): {error}.")
         if found and _all_same(found[-1].outputs, device):
             return found
         if found:

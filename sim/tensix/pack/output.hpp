@@ -45,6 +45,9 @@ class Output {
   /// Of compression: the next datum starts a row, which can be sought.
   void end_row(const Conversion& how, const Context& context);
 
+  /// Where in L1 the next datum goes, unless it is compressed or part of a block is waiting.
+  [[nodiscard]] uint64_t next_bit() const { return uint64_t{data_.address} * 8 + data_.filled; }
+
   /// A bit for each compressed row of the tile.
   [[nodiscard]] uint32_t all_zero_rows() const { return all_zero_rows_; }
 

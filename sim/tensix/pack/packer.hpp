@@ -34,10 +34,20 @@ struct TileSizes {
   [[nodiscard]] uint32_t last_for(uint32_t thread) const { return thread == last_thread ? last : 0; }
 };
 
+struct Packer;
+
+class RowWatcher {
+ public:
+  virtual ~RowWatcher() = default;
+  /// Before these rows are packed.
+  virtual void packing(const Rows& rows, const Packer& packer, const Context& context) = 0;
+};
+
 struct Packer {
   ConversionKey key{};
   Conversion conversion;
   RowRoutine routine = nullptr;
+  RowWatcher* watcher = nullptr;
 
   TilePosition position;
   Output output;

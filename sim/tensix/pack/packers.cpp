@@ -60,6 +60,7 @@ uint32_t begin_packing(Packer& packer, const Settings<arch>& read, Pacr pacr, co
 }
 
 [[gnu::always_inline]] inline void apply_rows(Packer& packer, const Rows& rows, const Context& context) {
+  if (packer.watcher != nullptr) packer.watcher->packing(rows, packer, context);
   const bool vectors = packer.routine != nullptr && suits_vectors(rows, packer.conversion, packer.output);
   (vectors ? packer.routine : packing::pack_datums)(rows, packer.conversion, packer.output, packer.seen, context);
 }

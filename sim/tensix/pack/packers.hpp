@@ -18,6 +18,10 @@ class Packers {
   uint32_t read_tdma_register(uint32_t address);
   void write_tdma_register(uint32_t address, uint32_t value);
 
+  void watch(packing::RowWatcher* watcher) {
+    for (packing::Packer& packer : packers_) packer.watcher = watcher;
+  }
+
  private:
   Cycles pack_on_wormhole(uint32_t word, const Context& context);
   Cycles pack_on_blackhole(uint32_t word, const Context& context);

@@ -1,0 +1,96 @@
+// The vector unit's code is never idealised: it runs once for each rung, on that rung's values as Dst can hold them.
+// So integer tricks, tables and predicates work as they do on the card.
+#include <algorithm>
+
+#include "arch/config/sfpu.hpp"
+#include "arch/opcodes.hpp"
+#include "base/error.hpp"
+#include "sim/tensix/shadow/shadow.hpp"
+
+namespace sfpusim::tensix::shadow {
+namespace {
+
+void put_nearest(double value, Dst& dst, uint32_t index, uint32_t column, bool wide) {
+  const uint32_t word = bits_of(static_cast<float>(value));
+  if (wide) return dst.set_word(index, column, word);
+  dst.rows[index][column] = (is_nan_bits(word) ? word : word + 0x7fff + (word >> 16 & 1)) >> 16;
+}
+
+bool is_huge(uint32_t word) { return exponent_field(word) >= 254; }
+
+}  // namespace
+
+void Shadow::take_vector_results(const std::vector<Dst>& inputs, const std::vector<Dst>& outputs, bool wide,
+                                 Site site) {
+  for (uint32_t index = 0; index < dst_rows; ++index) {
+    if (wide && (index & low_half) != 0) continue;
+    bool changed = false;
+    for (size_t rung = 0; rung < rung_count; ++rung) {
+      const auto differs = [&](uint32_t row) { return inputs[rung].rows[row] != outputs[rung].rows[row]; };
+      changed |= differs(index) || (wide && differs(index + low_half));
+    }
+    for (uint32_t column = 0; changed && column < dst_columns; ++column) {
+      const auto word = [&](const Dst& dst) { return dst_word(dst, index, column, wide); };
+      if (std::ranges::equal(inputs, outputs, {}, word, word)) continue;
+      const uint32_t operand = word(inputs[all_off]);
+      const bool overflows = is_huge(word(outputs[all_off])) && !is_nan_bits(word(outputs[all_off])) &&
+                             !is_huge(operand) && exponent_field(operand) != 0;
+      if (overflows) findings.overflows[site] = {findings.overflows[site].errors + 1, 1};
+      Cell cell;
+      cell.overflowed =
+          overflows || (inputs.back().valid[index] && in_dst(inputs.back(), index, column, wide).overflowed);
+      for (size_t rung = 0; rung < rung_count; ++rung) cell.rungs[rung] = float_of(word(outputs[rung]));
+      dst_row(index)[column] = cell;
+    }
+  }
+}
+
+void Shadow::before(const VectorUnit& unit, std::span<const Pushed> words, uint32_t cycles, const Context& context) {
+  finish_ = nullptr;
+  if (!findings.problem.empty()) return;
+  if (vector_units_.empty()) vector_units_.assign(rung_count, unit);
+  if (words.empty() && !unit.busy()) {
+    for (VectorUnit& each : vector_units_) each.idle(cycles, context);
+    return;
+  }
+  const Dst& dst = context.registers.dst;
+  const bool wide = context.read(config::sfpu::fp32_enabled) != 0;
+  std::vector<Dst> inputs(rung_count, dst);
+  for (const auto& [index, cells] : dst_) {
+    if (!dst.valid[index] || (wide && (index & low_half) != 0)) continue;
+    for (uint32_t column = 0; column < dst_columns; ++column) {
+      const Cell& cell = cells[column];
+      if (!alike(cell.all_on(), float_of(dst_word(dst, index, column, wide)))) continue;
+      for (size_t rung = 0; rung < rung_count; ++rung) {
+        if (!alike(cell.rungs[rung], cell.all_on())) put_nearest(cell.rungs[rung], inputs[rung], index, column, wide);
+      }
+    }
+  }
+
+  std::vector<Dst> outputs;
+  outputs.reserve(rung_count);
+  const auto scratch = std::make_unique<Registers>();
+  for (size_t rung = 0; rung < rung_count; ++rung) {
+    *scratch = context.registers;
+    scratch->dst = inputs[rung];
+    const Context own{*scratch, scratch->threads[context.thread_number], context.thread_number, context.l1, *this};
+    try {
+      words.empty() ? vector_units_[rung].idle(cycles, own) : void(vector_units_[rung].run(words, own));
+    } catch (const Error& error) {
+      return give_up(error.what());
+    }
+    outputs.push_back(scratch->dst);
+  }
+
+  const Site site{all_off, context.thread_number, words.empty() ? context.pc : words[words.size() / 2].pc};
+  if (outputs.back().rows != dst.rows) {
+    findings.sites[site] = {findings.sites[site].errors + static_cast<double>(words.size()), 1};
+    findings.narrow_vector_dst |= !wide;
+  }
+  take_vector_results(inputs, outputs, wide, site);
+  finish_ = [this, rows = outputs.back().rows](const Registers& now) {
+    if (rows != now.dst.rows) give_up("the replay missed the vector unit's bits");
+  };
+}
+
+}  // namespace sfpusim::tensix::shadow
