@@ -1,7 +1,10 @@
 // Several kernels on one command line.
 #include <algorithm>
+#include <cctype>
+#include <filesystem>
 
 #include "base/error.hpp"
+#include "base/files.hpp"
 #include "cli/command.hpp"
 
 namespace sfpusim::cli {
@@ -30,11 +33,49 @@ std::vector<std::string> define_choices(const std::string& define) {
   return choices;
 }
 
-std::vector<OpSource> with_defines(const OpSource& kernel, const std::vector<std::string>& defines) {
+/// Whether `name` stands as a whole element between brackets, as in `{NAME}` or `f(x, NAME)`, other than a condition.
+bool stands_in_a_list(std::string code, const std::string& name) {
+  std::erase_if(code, [](unsigned char letter) { return std::isspace(letter) != 0; });
+  for (size_t at = code.find(name, 1); at != std::string::npos; at = code.find(name, at + 1)) {
+    const std::string_view before(code.data(), at);
+    if (before.find_last_of("{(<,") == at - 1 && code.find_first_of(",)>}", at) == at + name.size() &&
+        !before.ends_with("if(") && !before.ends_with("constexpr(")) {
+      return true;
+    }
+  }
+  return false;
+}
+
+/// The values to try for each macro. One such as COEFFICIENTS=1,2,3 is a single value: the kernel uses it in a list,
+/// and compiles with all of it.
+std::vector<std::vector<std::string>> choices_for(const OpSource& kernel, const std::vector<std::string>& defines,
+                                                  Arch arch) {
+  std::vector<std::vector<std::string>> split;
+  std::vector<std::vector<std::string>> whole;
+  const bool is_source = names_sfpi_source(kernel.name);
+  const bool is_file = is_source && std::filesystem::is_regular_file(kernel.name);
+  const std::string code =
+      fmt::format("{};{};{}", is_file ? read_text(kernel.name) : "", kernel.sfpi.init, kernel.sfpi.call);
+  SfpiOptions trial = kernel.sfpi;
+  for (const std::string& define : defines) {
+    split.push_back(is_source ? define_choices(define) : std::vector{define});
+    const bool is_one = split.back().size() > 1 && stands_in_a_list(code, define.substr(0, define.find('=')));
+    whole.push_back(is_one ? std::vector{define} : split.back());
+    trial.defines.push_back(whole.back().front());
+  }
+  if (whole == split) return split;
+  try {
+    compile_sfpi(kernel.name, trial, {.arch = arch});
+    return whole;
+  } catch (const Error&) {
+    return split;
+  }
+}
+
+std::vector<OpSource> with_defines(const OpSource& kernel, const std::vector<std::string>& defines, Arch arch) {
   constexpr size_t most_variants = 1024;
   std::vector<OpSource> variants{kernel};
-  for (const std::string& define : defines) {
-    const std::vector<std::string> choices = define_choices(define);
+  for (const std::vector<std::string>& choices : choices_for(kernel, defines, arch)) {
     if (variants.size() * choices.size() > most_variants) {
       fail(ErrorKind::usage, "the lists of -D make more than {} kernels", most_variants);
     }
@@ -66,7 +107,8 @@ std::vector<Option> kernel_list_options(const std::vector<Option>& extra) {
 }
 
 std::vector<OpSource> kernels_from(const Arguments& arguments) {
-  const OpSource common = case_from(arguments.with("--shape", {}).with("-D", {})).op;
+  const Case first = case_from(arguments.with("--shape", {}).with("-D", {}));
+  const OpSource& common = first.op;
   std::vector<std::string> names = arguments.has("OP") ? arguments.all("OP") : std::vector{common.name};
   const size_t calls = arguments.all("--call").size();
   if (std::ranges::count_if(names, names_sfpi_source) == 1 && calls > 1) {
@@ -97,7 +139,7 @@ std::vector<OpSource> kernels_from(const Arguments& arguments) {
       kernels.push_back({.name = name});
       continue;
     }
-    std::ranges::copy(with_defines(kernel, arguments.all("-D")), std::back_inserter(kernels));
+    std::ranges::copy(with_defines(kernel, arguments.all("-D"), first.settings.arch), std::back_inserter(kernels));
   }
   return kernels;
 }

@@ -45,6 +45,22 @@ def test_the_same_kernels_are_rivals_in_a_comparison(sfpusim, series):
     assert (sfpusim.folder / "page.html").read_text().count(">best trade-off<") == 2
 
 
+def test_a_macro_that_is_itself_a_list_stays_one_value(sfpusim, toolchain):
+    (sfpusim.folder / "k.h").write_text("""#include "sfpi.h"
+template <int times> inline void scale() {
+  constexpr float factors[] = {FACTORS, 1};
+  for (int row = 0; row < 8; row++, sfpi::dst_reg++) {
+    sfpi::vFloat x = sfpi::dst_reg[0];
+    sfpi::dst_reg[0] = x * (times * factors[0] * factors[1]);
+  }
+}
+""")
+    command = ["sweep", "k.h", "-D", "FACTORS=2,4", "--golden", "8 * x", "--range", "1:2"]
+    assert sfpusim.json(*command, "--call", "scale<1>()")["max_ulp"] == 0
+    rows = sfpusim.json("sweep", "k.h", "-D", "FACTORS=2\\,4", "-D", "N=1,2", *command[4:], "--call", "scale<N>()")
+    assert [row["max_ulp"] == 0 for row in rows["sweeps"]] == [True, False]
+
+
 def test_a_tensor_weighs_each_input_by_how_often_it_has_it(sfpusim):
     options = ["--golden", "x + 1", "--range", "0:100", "--weights", "values:1,1,1,3,0,nan,500"]
     weighted = sfpusim.json("sweep", "abs", *options)["weighted"]
