@@ -103,17 +103,19 @@ void Meter::catch_up(uint32_t processor) {
 void Meter::loaded(uint32_t processor, const riscv::Poll& poll, uint32_t word) {
   catch_up(processor);
   ProcessorState& state = processors_[processor];
-  state.polls = poll.goes_on_with(word);
+  const uint32_t at = poll.address;
+  // Of the NoC's registers only the counters ever keep a kernel waiting.
+  const uint32_t counter = (at % 0x1'0000 - Niu::counters_offset) / 4;
+  const bool of_noc = at - address::noc < 0x2'0000;
+  state.polls = (!of_noc || counter < 64) && poll.goes_on_with(word);
   if (state.polls) return;
 
-  const uint32_t at = poll.address;
   const size_t steps = steps_.tracks[processor].size();
   if (at < watched_l1) {
     if (const auto found = arrivals_.extract(at)) {
       for (const auto& [sender, signal] : found.mapped()) add(processor, TrackStep::Kind::await, signal, sender);
     }
-  } else if (at - address::noc < 0x2'0000) {
-    const uint32_t counter = (at % 0x1'0000 - Niu::counters_offset) / 4;
+  } else if (of_noc) {
     if (counter < 64) add(processor, TrackStep::Kind::barrier, 64 * (at >> 16 & 1) + counter);
   } else if (at - address::overlay < Overlay::size) {
     await_count(processor, poll);

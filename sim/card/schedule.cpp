@@ -18,10 +18,14 @@ struct Moment {
   uint64_t time = 0;
   std::array<uint32_t, stage_count> by_stage{};
 
+  void spend(uint64_t cycles, Stage stage) {
+    time += cycles;
+    by_stage[static_cast<size_t>(stage)] += cycles;
+  }
+
   [[nodiscard]] Moment after(uint64_t cycles, Stage stage) const {
     Moment later = *this;
-    later.time += cycles;
-    later.by_stage[static_cast<size_t>(stage)] += cycles;
+    later.spend(cycles, stage);
     return later;
   }
 
@@ -91,15 +95,13 @@ class Scheduler {
     std::vector<Span> spans;
   };
 
-  void pass(Runner& runner, const Moment& until, Stage stage) {
-    if (until.time <= runner.now.time) return;
-    if (with_spans_) {
-      std::vector<Span>& spans = runner.spans;
-      if (spans.empty() || spans.back().end != runner.now.time || spans.back().stage != stage)
-        spans.push_back({runner.now.time, 0, runner.core, runner.track, stage});
-      spans.back().end = until.time;
-    }
-    runner.now = until;
+  /// The track has been at work from `start` until now.
+  void note_span(Runner& runner, uint64_t start, Stage stage) const {
+    if (!with_spans_ || start == runner.now.time) return;
+    std::vector<Span>& spans = runner.spans;
+    if (spans.empty() || spans.back().end != start || spans.back().stage != stage)
+      spans.push_back({start, 0, runner.core, runner.track, stage});
+    spans.back().end = runner.now.time;
   }
 
   /// It stops at a step whose work is done, and whoever takes that step off lets it go on.
@@ -107,15 +109,15 @@ class Scheduler {
     Runner& runner = runners_[index];
     for (; !runner.steps.empty(); runner.steps = runner.steps.subspan(1)) {
       const TrackStep& step = runner.steps.front();
-      if (step.cycles != 0) pass(runner, runner.now.after(step.cycles, step.stage), step.stage);
+      const uint64_t start = runner.now.time;
+      runner.now.spend(step.cycles, step.stage);
+      if (step.kind == TrackStep::Kind::barrier && step.what < runner.counted.size())
+        runner.now.reach(runner.counted[step.what]);
+      note_span(runner, start, step.stage);
       switch (step.kind) {
-        case TrackStep::Kind::nothing: break;
-        case TrackStep::Kind::raise:
-          raise(signals_[runner.core][step.what], runner.now.after(latency_, step.stage));
-          break;
-        case TrackStep::Kind::barrier:
-          if (step.what < runner.counted.size()) pass(runner, runner.counted[step.what], step.stage);
-          break;
+        case TrackStep::Kind::nothing:
+        case TrackStep::Kind::barrier: break;
+        case TrackStep::Kind::raise: raise(signals_[runner.core][step.what], runner.now, latency_, step.stage); break;
         case TrackStep::Kind::send: senders_.emplace(runner.now.time, index); return;
         case TrackStep::Kind::await: {
           Signal& signal = signals_[step.core][step.what];
@@ -132,12 +134,13 @@ class Scheduler {
     ready_.push_back(index);
   }
 
-  void raise(Signal& signal, const Moment& when) {
+  void raise(Signal& signal, const Moment& when, uint64_t delay, Stage stage) {
     signal.raised = when;
+    signal.raised.spend(delay, stage);
     signal.is_raised = true;
     for (uint32_t index = std::exchange(signal.first_waiter, nobody); index != nobody;
          index = runners_[index].next_waiter) {
-      runners_[index].now.reach(when);
+      runners_[index].now.reach(signal.raised);
       resume(index);
     }
   }
@@ -159,8 +162,7 @@ class Scheduler {
     }
     if (request.kind == NocRequest::Kind::write)
       counter(Niu::writes_sent + (request.acknowledged ? 0 : 1)).reach(runner.now.after(delays.left, step.stage));
-    if (request.arrival != 0)
-      raise(signals_[runner.core][request.arrival], runner.now.after(delays.arrived, step.stage));
+    if (request.arrival != 0) raise(signals_[runner.core][request.arrival], runner.now, delays.arrived, step.stage);
     resume(index);
   }
 
@@ -168,7 +170,7 @@ class Scheduler {
   bool break_wait() {
     const auto stuck = std::ranges::find_if(runners_, [](const Runner& runner) { return !runner.steps.empty(); });
     if (stuck == runners_.end()) return false;
-    raise(signals_[stuck->steps.front().core][stuck->steps.front().what], {});
+    raise(signals_[stuck->steps.front().core][stuck->steps.front().what], {}, 0, Stage::reading);
     return true;
   }
 

@@ -22,6 +22,21 @@ uint32_t loaded_part(Kind kind, uint32_t address, uint32_t word) {
   return kind == Kind::lb || kind == Kind::lh ? sign_extended(part, bits) : part;
 }
 
+/// Polls are mostly made of the instructions named here, for which the general way is slow.
+uint32_t result_of(const Decoded& in, uint32_t a, uint32_t b) {
+  switch (in.kind) {
+    case Kind::lui: return in.imm;
+    case Kind::addi: return a + in.imm;
+    case Kind::andi: return a & in.imm;
+    case Kind::slli: return a << in.rs2;
+    case Kind::srli: return a >> in.rs2;
+    case Kind::add: return a + b;
+    case Kind::sub: return a - b;
+    default:
+      return (in.kind < Kind::add ? immediate_operation(in.word, a) : register_operation(in.word, a, b)).value_or(0);
+  }
+}
+
 /// In a branch's funct3, the upper two bits choose the comparison and the lowest negates it.
 bool is_taken(uint32_t word, uint32_t a, uint32_t b) {
   const bool less = bit_set(word, 13) ? a < b : static_cast<int32_t>(a) < static_cast<int32_t>(b);
@@ -48,12 +63,8 @@ bool Poll::goes_on_with(uint32_t word) const {
     } else if (in.kind >= beq && in.kind <= bgeu) {
       has_branched = true;
       if (is_taken(in.word, a, r[in.rs2])) step = in.imm;
-    } else if (in.kind >= addi && in.kind <= other_immediate) {
-      r[in.rd] = immediate_operation(in.word, a).value_or(0);
-    } else if (in.kind >= add && in.kind <= other_register) {
-      r[in.rd] = register_operation(in.word, a, r[in.rs2]).value_or(0);
-    } else if (in.kind == lui) {
-      r[in.rd] = in.imm;
+    } else if (in.kind == lui || (in.kind >= addi && in.kind <= other_register)) {
+      r[in.rd] = result_of(in, a, r[in.rs2]);
     } else if (in.kind == jal && in.rd == discarded) {
       step = in.imm;
     } else if (in.kind != nop) {
