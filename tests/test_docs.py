@@ -1,8 +1,9 @@
-"""Runs the examples in the README and docs/.
+"""Runs the examples in the README and docs/. With SFPUSIM_UPDATE_DOCS=1, it rewrites the output that they show.
 
-A `console` block holds commands after "$ ", and lines that their output must have in that order; "..." stands for
-anything. A `python` block runs in one interpreter with the page's other ones, as a doctest if it has prompts. A block
-marked `file=NAME` is first saved as that file. The words `toolchain`, `torch` and `ttnn` mark what a block needs.
+A `console` block holds commands after "$ ", each followed by its standard output, exactly. A last line of "..." stands
+for the rest of it. A `python` block runs in one interpreter with the page's other ones, as a doctest if it has prompts.
+An `sh` block holds make targets, which .ci/run must run. A block marked `file=NAME` is first saved as that file. The
+words `toolchain`, `torch` and `ttnn` mark what a block needs.
 """
 
 import importlib.util
@@ -23,45 +24,44 @@ pytestmark = pytest.mark.unsanitized
 
 
 def blocks(page):
-    found = re.findall(r"^( *)```([^\n]*)\n(.*?)^\1```$", page.read_text(), re.MULTILINE | re.DOTALL)
-    return [(info.split(), re.sub(f"(?m)^{margin}", "", body)) for margin, info, body in found]
-
-
-def missing_line(expected, output):
-    """The first expected line that the output lacks. Runs of blanks count as one."""
-    text = " ".join(output.split())
-    position = 0
-    for line in expected:
-        for piece in " ".join(line.split()).split("..."):
-            position = text.find(piece.strip(), position)
-            if position < 0:
-                return line
-            position += len(piece.strip())
-    return None
+    found = re.findall(r"^```([^\n]*)\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
+    return [(info.split(), body) for info, body in found]
 
 
 def commands(body):
-    """Each command, with its continuation lines, and what it should print."""
+    """Each command, with its continuation lines, and the lines shown under it."""
     for part in re.split(r"(?m)^\$ ", body)[1:]:
         command, _, output = re.split(r"(?<!\\)(\n|\Z)", part, maxsplit=1)
         yield command, output.splitlines()
 
 
-def test_a_wrong_line_is_found():
-    assert missing_line(["a  1", "...", "c ... 3"], "a 1\nb 2\nc and 3\n") is None
-    assert missing_line(["b 2", "a 1"], "a 1\nb 2\n") == "a 1"
+def as_shown(output, shown):
+    """The lines of the output, cut where the page cuts it."""
+    lines = [line.rstrip() for line in output.splitlines()]
+    return [*lines[: len(shown) - 1], "..."] if shown[-1:] == ["..."] and 1 < len(shown) <= len(lines) else lines
+
+
+def test_only_the_end_of_an_output_may_be_left_out():
+    for shown in (["a 1", "b 2", "c 3"], ["a 1", "..."]):
+        assert as_shown("a 1\nb 2\nc 3\n", shown) == shown
+    for shown in ([], ["..."], ["a 1"], ["a  1", "..."], ["b 2", "..."], ["a 1", "...", "c 3"], ["a ...", "..."]):
+        assert as_shown("a 1\nb 2\nc 3\n", shown) != shown
     assert list(commands("$ a \\\n  b\nout\n$ c\n")) == [("a \\\n  b", ["out"]), ("c", [])]
 
 
 def run(command, folder, environment):
-    return subprocess.run(
-        ["bash", "-c", command],
-        cwd=folder,
-        env=environment,
-        text=True,
-        stdout=subprocess.PIPE,
-        stderr=subprocess.STDOUT,
-    )
+    return subprocess.run(["bash", "-c", command], cwd=folder, env=environment, text=True, capture_output=True)
+
+
+def transcript(body, folder, environment):
+    """A console block with the output that its commands give now."""
+    lines = []
+    for command, shown in commands(body):
+        done = run(f"set -o pipefail; {command}", folder, environment)
+        assert done.returncode in (0, 1), f"$ {command}\n{done.stdout}{done.stderr}"
+        assert done.stdout or done.returncode == 0, f"$ {command}\n{done.stderr}"
+        lines += [f"$ {command}", *as_shown(done.stdout, shown)]
+    return "\n".join(lines) + "\n"
 
 
 def runnable(page):
@@ -73,7 +73,7 @@ def test_examples(page, build, tmp_path, sfpusim, request):
     needs_ttnn = any("ttnn" in info for info, _ in blocks(page))
     interpreter = request.getfixturevalue("ttnn_python") if needs_ttnn else Path(sys.executable)
     path = os.pathsep.join([str(build), str(interpreter.parent), os.environ["PATH"]])
-    environment = os.environ | {"PATH": path, "PYTHONPATH": str(build / "python")}
+    environment = os.environ | {"PATH": path, "PYTHONPATH": str(build / "python"), "COLUMNS": "80"}
     environment["PYTEST_ADDOPTS"] = "-p sfpusim.pytest_plugin"
     doctor = sfpusim.json("doctor")
     tt_metal = doctor["sfpi_ready"] and doctor["toolchain"]["tt_metal"]
@@ -81,9 +81,9 @@ def test_examples(page, build, tmp_path, sfpusim, request):
         environment["TT_METAL_HOME"] = tt_metal
     lacking = set() if tt_metal else {"toolchain"}
     lacking |= {"torch"} if importlib.util.find_spec("torch") is None else set()
+    shutil.copytree(ROOT / "examples", tmp_path / "examples")
 
     python = []
-    shutil.copytree(ROOT / "examples", tmp_path / "examples")
     for info, body in blocks(page):
         if name := next((word[5:] for word in info if word.startswith("file=")), None):
             (tmp_path / name).parent.mkdir(parents=True, exist_ok=True)
@@ -93,23 +93,36 @@ def test_examples(page, build, tmp_path, sfpusim, request):
         elif info[:1] == ["python"]:
             python.append(body if body.startswith(">>>") else f">>> exec({body!r})\n")
         elif info[:1] == ["console"]:
-            for command, expected in commands(body):
-                done = run(command, tmp_path, environment)
-                assert missing_line(expected, done.stdout) is None, f"$ {command}\n{done.stdout}"
-                assert done.returncode in (0, 1) or expected, f"$ {command}\n{done.stdout}"
+            real = transcript(body, tmp_path, environment)
+            if os.environ.get("SFPUSIM_UPDATE_DOCS"):
+                page.write_text(page.read_text().replace(f"\n{body}```", f"\n{real}```"))
+            else:
+                assert real == body
     if python:
         (tmp_path / "page.txt").write_text("\n".join(python))
-        options = "-o ELLIPSIS -o NORMALIZE_WHITESPACE"
-        done = run(f"{shlex.quote(sys.executable)} -m doctest {options} page.txt", tmp_path, environment)
-        assert done.returncode == 0, done.stdout
+        done = run(f"{shlex.quote(sys.executable)} -m doctest page.txt", tmp_path, environment)
+        assert done.returncode == 0, done.stdout + done.stderr
     if skipped := lacking.intersection(word for info, _ in blocks(page) for word in info):
         pytest.skip(f"the other examples passed, but some need: {', '.join(skipped)}")
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_ci_runs_the_shell_blocks(page):
+    targets = " ".join(re.findall(r"(?m)^make (.*)", (ROOT / ".ci/run").read_text())).split()
+    lines = {line.split("#")[0].strip() for info, body in blocks(page) if info == ["sh"] for line in body.splitlines()}
+    assert lines <= {f"make {target}" for target in targets}
+
+
+def anchors(page):
+    return {re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in re.findall(r"(?m)^#+ (.*)", page)}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
 def test_links_lead_somewhere(page):
-    targets = re.findall(r"\]\((?!https?:|#)([^)#]+)", page.read_text())
-    assert [target for target in targets if not (page.parent / target).exists()] == []
+    for name, anchor in re.findall(r"\]\((?!https?:)([^)#]*)#?([^)]*)\)", page.read_text()):
+        target = page.parent / (name or page.name)
+        assert target.exists(), name
+        assert not anchor or anchor in anchors(target.read_text()), f"{name}#{anchor}"
 
 
 def test_the_readme_lists_every_page():
