@@ -57,8 +57,6 @@ class LaunchBuilder {
   Value build(const Statement& block) {
     const bool only_step = resolver_.op_.nodes.size() == frame_.first_node;
     if (only_step) inputs_ = tensor_operands(frame_);
-    const Release kept_since = in_library(frame_) ? library_keeps_denormals : ttnn_keeps_denormals;
-    launch_.keep_denormals = resolver_.settings_.release >= kept_since && graph_.arch != Arch::grayskull;
     run(block.body);
     if (launch_.steps.empty()) fail_at(block.where, "this launch has no steps");
     if (!may_be_written(launch_.packed_tile)) {
@@ -73,7 +71,7 @@ class LaunchBuilder {
     if (in_library(frame_)) require_like_operands();
     // Kernels come last, so that they see every `set` line.
     for (auto& [step, request] : kernels_) launch_.steps[step].program = program(request);
-    launch_.keep_denormals = keep_denormals_.value_or(takes_todays_route());
+    launch_.keep_denormals = keep_denormals_.value_or(copy_keeps_denormals());
     note_used_params();
 
     std::optional<Meaning> meaning = resolver_.meaning(frame_, [&](const std::string& name, const Value& value) {
@@ -269,10 +267,12 @@ class LaunchBuilder {
     return resolver_.sources_.program(request, launch_.arch);
   }
 
-  /// Since 2026, ttnn's copy into a 16-bit Dst keeps -0 and denormals.
-  [[nodiscard]] bool takes_todays_route() const {
-    return resolver_.settings_.release >= Release{202601} && std::ranges::any_of(kernels_, [&](const auto& kernel) {
-             return resolver_.sources_.takes_todays_route(kernel.second, launch_.arch);
+  /// Today's ttnn copies -0 and denormals into a 16-bit Dst. A kernel that needs older headers gets their copy.
+  [[nodiscard]] bool copy_keeps_denormals() const {
+    const Release since = in_library(frame_) ? library_keeps_denormals : ttnn_keeps_denormals;
+    return resolver_.settings_.release >= since && launch_.arch != Arch::grayskull &&
+           std::ranges::none_of(kernels_, [&](const auto& kernel) {
+             return resolver_.sources_.needs_old_headers(kernel.second, launch_.arch);
            });
   }
 

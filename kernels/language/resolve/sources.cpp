@@ -161,9 +161,8 @@ std::shared_ptr<const Program> Sources::program(const KernelRequest& request, Ar
   return program;
 }
 
-bool Sources::takes_todays_route(const KernelRequest& request, Arch arch) const {
-  if (file_kind(request.path) == FileKind::sfpi) return op_.bundle.contains(route_key(request, arch));
-  return request.path == source_.name && arch != Arch::grayskull;
+bool Sources::needs_old_headers(const KernelRequest& request, Arch arch) const {
+  return file_kind(request.path) == FileKind::sfpi && !op_.bundle.contains(route_key(request, arch));
 }
 
 UserOp load_user_op(const OpSource& source, Sources& sources, size_t kernel_operands,

@@ -38,8 +38,8 @@ class Sources {
 
   SourceFile text(const std::string& path);
   std::shared_ptr<const Program> program(const KernelRequest& request, Arch arch);
-  /// Whether a program that was built is the user's own, and goes with today's copy into Dst.
-  [[nodiscard]] bool takes_todays_route(const KernelRequest& request, Arch arch) const;
+  /// Whether a program that was built came from SFPI source, with the headers of a tt-metal from before 2026.
+  [[nodiscard]] bool needs_old_headers(const KernelRequest& request, Arch arch) const;
   void note_used(const SourceFile& source);
 
  private:
