@@ -66,8 +66,8 @@ std::vector<std::string> compute_api_headers(const fs::path& tt_metal, std::stri
   if (!is_todays_tree(tt_metal)) return headers;
   // A function may also be in a header that has been given up, so the one of its own name comes first.
   std::vector<fs::path> files = api_files(tt_metal);
-  std::ranges::stable_partition(files,
-                                [&](const fs::path& file) { return wanted.contains(file.stem().string() + "_tile"); });
+  std::stable_partition(files.begin(), files.end(),
+                        [&](const fs::path& file) { return wanted.contains(file.stem().string() + "_tile"); });
   for (const fs::path& file : files) {
     if (wanted.empty()) break;
     if (take(read_file(file))) headers.push_back(file.lexically_relative(tt_metal / include_root));
