@@ -90,6 +90,7 @@ constexpr std::uint16_t unpack_tile_size[64]{};
 #include "sfpu/ckernel_sfpu_converter.h"
 #elif SFPUSIM_HEADERS == 2
 #include "llk_sfpu_types.h"
+
 // It needs the types above.
 #include "llk_math_eltwise_unary_sfpu.h"
 #elif SFPUSIM_HEADERS == 1

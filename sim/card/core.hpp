@@ -42,7 +42,7 @@ class Port : public riscv::Device {
  public:
   enum class State : uint8_t { in_reset, ready, blocked, parked, faulted };
 
-  Port(Core& core, Processor processor);
+  Port(Core& core, Processor which);
   Port(const Port&) = delete;
   Port& operator=(const Port&) = delete;
 
