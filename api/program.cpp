@@ -4,7 +4,9 @@
 #include <nlohmann/json.hpp>
 
 #include "base/float_mode.hpp"
+#include "base/names.hpp"
 #include "base/simd.hpp"
+#include "report/program/diff.hpp"
 #include "report/program/report.hpp"
 #include "report/run_report.hpp"
 
@@ -41,6 +43,11 @@ extern "C" [[gnu::visibility("default")]] const char* sfpusim_program_judge(cons
 extern "C" [[gnu::visibility("default")]] const char* sfpusim_program_render(const char* document, const char* form) {
   return answer([&] {
     const Json parsed = parse_json(document, "the program's report");
-    return Json(std::string_view(form) == "html" ? program::page(parsed) : program::text(parsed));
+    return Json(parse_name<std::string (*)(const Json&)>(form, "form", "",
+                                                         {{"text", program::text},
+                                                          {"html", program::page},
+                                                          {"diff-text", program::diff_text},
+                                                          {"diff-markdown", program::diff_markdown},
+                                                          {"diff-junit", program::diff_junit}})(parsed));
   });
 }

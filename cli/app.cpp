@@ -31,6 +31,7 @@ std::vector<Command> all_commands() {
   commands.push_back(verify_command());
   commands.push_back(trace_record_command());
   commands.push_back(trace_replay_command());
+  commands.push_back(diff_command());
   commands.push_back(exec_command());
   commands.push_back(with_programs(cycles_command(), {"--timeline"}));
   for (Command& command : commands) {

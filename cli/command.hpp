@@ -63,6 +63,7 @@ Command doctor_command();
 Command sweep_command();
 Command merge_command();
 Command compare_command();
+Command diff_command();
 Command exec_command();
 Command verify_command();
 Command trace_record_command();

@@ -2,22 +2,89 @@
 
 #include <algorithm>
 #include <nlohmann/json.hpp>
+#include <sstream>
 
 #include "base/error.hpp"
 #include "base/files.hpp"
 #include "cli/command.hpp"
+#include "cli/program.hpp"
 #include "report/compare/report.hpp"
+#include "report/program/comparison.hpp"
 
 namespace sfpusim::cli {
 namespace {
 
-struct Format {
-  const char* option;
-  std::string (*render)(const Comparison&);
+/// The three that go to files, then the two that are printed.
+template <class Document>
+struct Forms {
+  std::array<std::string (*)(const Document&), 3> files;
+  std::string (*text)(const Document&);
+  Json (*json)(const Document&);
 };
 
-constexpr std::array formats{Format{"--html", compare_html}, Format{"--markdown", compare_markdown},
-                             Format{"--csv", compare_csv}};
+constexpr std::array file_options{"--html", "--markdown", "--csv"};
+
+/// Refuses what could not be written before it makes the document.
+template <class Document, class Make>
+int write_forms(const Arguments& arguments, const Forms<Document>& forms, Make make) {
+  int printed = arguments.has("--json") ? 1 : 0;
+  for (const char* option : file_options) {
+    if (arguments.text(option) == "-") {
+      ++printed;
+    } else if (arguments.has(option)) {
+      require_writable(arguments.text(option));
+    }
+  }
+  if (printed > 1) fail(ErrorKind::usage, "only one format can go to standard output");
+
+  const Document document = make();
+  for (size_t i = 0; i < file_options.size(); ++i) {
+    if (!arguments.has(file_options[i])) continue;
+    const std::string path = arguments.text(file_options[i]);
+    path == "-" ? print(forms.files[i](document)) : write_file(path, {forms.files[i](document)});
+  }
+  if (arguments.has("--json")) print(forms.json(document));
+  if (printed == 0) print(forms.text(document));
+  return exit_passed;
+}
+
+/// A run that cannot be made is a row that says why, unless none can.
+Json program_rows(const Arguments& arguments) {
+  if (arguments.all("OP").size() > 1) fail(ErrorKind::usage, "a ttnn program is compared alone, without other ops");
+  const std::vector<std::string> chips =
+      chips_from(arguments.has("--arch") ? arguments : arguments.with("--arch", {"all"}));
+  std::vector<std::string> pythons;
+  for (const std::string& value : arguments.all("--python")) {
+    std::istringstream paths(value);
+    for (std::string path; std::getline(paths, path, ',');) pythons.push_back(path);
+  }
+  if (pythons.empty()) pythons.emplace_back();
+  Json rows = Json::array();
+  for (const std::string& python : pythons) {
+    const ProgramRunner runner =
+        program_runner(python.empty() ? arguments : arguments.with("--python", {python}), true);
+    for (const std::string& chip : chips) {
+      Json row{{"op", arguments.text("OP")}, {"board", chip}, {"python", python}, {"unavailable", nullptr}};
+      try {
+        row.update(runner(program_from(arguments.with("--arch", {chip}))));
+      } catch (const Error& error) {
+        row["unavailable"] = error.what();
+      }
+      rows.push_back(row);
+    }
+  }
+  if (std::ranges::none_of(rows, [](const Json& row) { return row.at("unavailable").is_null(); })) {
+    fail(ErrorKind::input, "{}", rows[0].at("unavailable").get<std::string>());
+  }
+  return rows;
+}
+
+int compare_program(const Arguments& arguments) {
+  const Forms<Json> forms{{program::comparison_page, program::comparison_markdown, program::comparison_csv},
+                          program::comparison_text,
+                          [](const Json& document) { return document; }};
+  return write_forms(arguments, forms, [&] { return program::comparison_json(program_rows(arguments)); });
+}
 
 constexpr std::array all_fidelities{Fidelity::lofi, Fidelity::hifi2, Fidelity::hifi3, Fidelity::hifi4};
 
@@ -127,44 +194,32 @@ int run_compare(const Arguments& given) {
     axes.ops = {{.name = one_name ? axes.ops[0].name : "kernels"}};
   }
 
-  int printed = arguments.has("--json") ? 1 : 0;
-  for (const Format& format : formats) {
-    if (arguments.text(format.option) == "-") {
-      ++printed;
-    } else if (arguments.has(format.option)) {
-      require_writable(arguments.text(format.option));
-    }
-  }
-  if (printed > 1) fail(ErrorKind::usage, "only one format can go to standard output");
-
-  const Comparison comparison = compare(case_from(arguments), axes, host_from(arguments));
-  for (const Format& format : formats) {
-    if (!arguments.has(format.option)) continue;
-    const std::string path = arguments.text(format.option);
-    path == "-" ? print(format.render(comparison)) : write_file(path, {format.render(comparison)});
-  }
-  if (arguments.has("--json")) print(compare_json(comparison));
-  if (printed == 0) print(compare_text(comparison));
-  return exit_passed;
+  const Forms<Comparison> forms{{compare_html, compare_markdown, compare_csv}, compare_text, compare_json};
+  return write_forms(arguments, forms, [&] { return compare(case_from(arguments), axes, host_from(arguments)); });
 }
 
 }  // namespace
 
 Command compare_command() {
   using enum Option::Takes;
-  return {"compare", "Run ops over lists of chips, releases, dtypes, parameters and shapes",
-          kernel_list_options({{"--arch", many, "CHIP,...", "By default grayskull, wormhole and blackhole"},
-                               {"--release", many, "YYYY-MM,...", "By default the newest"},
-                               {"--dtype", many, "DTYPE,...", "By default bfloat16"},
-                               {"--fidelity", many, "NAME,...", "Of FPU multiplies: lofi, hifi2, hifi3, hifi4 or all"},
-                               {"--dst-bits", many, "16,32", "The widths of Dst, in which sums are accumulated"},
-                               {"--param", many, "NAME=VALUE,...", "A parameter of the op, such as eps=0.1,0.25"},
-                               {"--seed", many, "N,...", "As torch.manual_seed; also seeds the random ops"},
-                               {"--shapes", many, "AxB,...", "Of generated inputs; AxB:BxC gives each operand its own"},
-                               {"--html", one, "F", "Write a self-contained page with charts"},
-                               {"--markdown", one, "F", "Write the tables as Markdown; '-' is standard output"},
-                               {"--csv", one, "F", "Write the rows as CSV; '-' is standard output"}}),
-          run_compare};
+  const Command for_ops{
+      "compare", "Run ops over lists of chips, releases, dtypes, parameters and shapes",
+      kernel_list_options({{"--arch", many, "CHIP,...", "By default grayskull, wormhole and blackhole"},
+                           {"--release", many, "YYYY-MM,...", "By default the newest"},
+                           {"--dtype", many, "DTYPE,...", "By default bfloat16"},
+                           {"--fidelity", many, "NAME,...", "Of FPU multiplies: lofi, hifi2, hifi3, hifi4 or all"},
+                           {"--dst-bits", many, "16,32", "The widths of Dst, in which sums are accumulated"},
+                           {"--param", many, "NAME=VALUE,...", "A parameter of the op, such as eps=0.1,0.25"},
+                           {"--seed", many, "N,...", "As torch.manual_seed; also seeds the random ops"},
+                           {"--shapes", many, "AxB,...", "Of generated inputs; AxB:BxC gives each operand its own"},
+                           {"--html", one, "F", "Write a self-contained page with charts"},
+                           {"--markdown", one, "F", "Write the tables as Markdown; '-' is standard output"},
+                           {"--csv", one, "F", "Write the rows as CSV; '-' is standard output"}}),
+      run_compare};
+  Command command = with_programs(for_ops, {file_options.begin(), file_options.end()}, compare_program);
+  *std::ranges::find(command.options, "--python", &Option::name) = {"--python", many, "PATH,...",
+                                                                    "For a ttnn program: interpreters that have ttnn"};
+  return command;
 }
 
 }  // namespace sfpusim::cli

@@ -1,11 +1,11 @@
 #include "inspect/doctor.hpp"
 
 #include "base/error.hpp"
-#include "base/process.hpp"
 #include "base/simd.hpp"
 #include "base/threads.hpp"
 #include "kernels/sfpi/sfpi.hpp"
 #include "kernels/sfpi/toolchain.hpp"
+#include "kernels/sfpi/version.hpp"
 
 namespace sfpusim {
 namespace {
@@ -20,14 +20,6 @@ ToolchainCheck describe(const sfpi::Toolchain& toolchain) {
     for (const auto& folder : sfpi::include_folders(toolchain, arch)) flags.push_back("-I" + folder.string());
   }
   return check;
-}
-
-std::string compiler_version(const sfpi::Toolchain& toolchain) {
-  const ScratchFolder scratch(sfpi::cache_folder());
-  const ProcessOutcome outcome = run_process({sfpi::working_driver(toolchain, scratch.path()), "--version"});
-  std::string first_line = outcome.output.substr(0, outcome.output.find('\n'));
-  if (!outcome.succeeded) fail(ErrorKind::input, "the compiler does not start: {}", first_line);
-  return first_line;
 }
 
 /// The reciprocal is the header that needs the most of the LLK.
@@ -48,7 +40,7 @@ Checkup check_installation(const std::string& tt_metal) {
     const std::vector<sfpi::Toolchain> toolchains = sfpi::find_toolchains(tt_metal);
     if (toolchains.empty()) fail(ErrorKind::unsupported, "{}", sfpi::no_toolchain_advice);
     ToolchainCheck& check = checkup.toolchain.emplace(describe(toolchains[0]));
-    check.version = compiler_version(toolchains[0]);
+    check.version = sfpi::compiler_version(toolchains[0]);
     try_a_kernel(toolchains[0]);
   } catch (const std::runtime_error& error) {
     if (!tt_metal.empty() && !checkup.toolchain) throw;

@@ -1,5 +1,7 @@
 #include "report/markup.hpp"
 
+#include <nlohmann/json.hpp>
+
 namespace sfpusim {
 
 /// GitHub also makes links of "@name", "#1", "www." and "scheme://", and emoji of ":name:".
@@ -37,6 +39,10 @@ std::string csv_text(std::string_view text) {
   std::string cell = formula ? "'" : "";
   for (const char c : text) cell.append(c == '"' ? 2 : 1, c);
   return cell.find_first_of(",;\"\t\r\n") == std::string::npos ? cell : '"' + cell + '"';
+}
+
+std::string csv_cell(const Json& value) {
+  return value.is_string() ? csv_text(value.get<std::string>()) : value.is_null() ? "" : value.dump();
 }
 
 }  // namespace sfpusim

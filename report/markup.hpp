@@ -14,5 +14,7 @@ std::string markdown_text(std::string_view text);
 std::string markdown_table(const TextTable& table);
 
 std::string csv_text(std::string_view text);
+/// Null is an empty cell.
+std::string csv_cell(const Json& value);
 
 }  // namespace sfpusim

@@ -6,7 +6,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/names.hpp"
-#include "report/html/page.hpp"
+#include "report/junit.hpp"
 #include "report/run_report.hpp"
 #include "report/text.hpp"
 
@@ -19,7 +19,9 @@ using trace::TensorChange;
 using Rows = std::vector<std::vector<std::string>>;
 
 std::string launch_heading(const Replay& replay, const TensorChange& launch) {
-  return fmt::format("first difference at launch {}, {}", replay.difference.launch_number, launch.site);
+  if (replay.difference.subject == trace::Subject::sweep) return "first difference for " + launch.site;
+  const char* step = replay.difference.subject == trace::Subject::program ? "op" : "launch";
+  return fmt::format("first difference at {} {}, {}", step, replay.difference.launch_number, launch.site);
 }
 
 /// The one line that says most.
@@ -57,10 +59,12 @@ std::string details(const Replay& replay) {
   if (replay.status == Status::error) return "  " + replay.error + "\n";
   std::string text;
   for (const std::string& limit : replay.over_budget) text += "  " + limit + "\n";
+  for (const std::string& tool : difference.tools) text += "  " + tool + "\n";
   if (!difference.any()) return text;
   if (difference.input) text += change_text(difference.input->site, *difference.input);
   if (difference.launch) text += change_text(launch_heading(replay, *difference.launch), *difference.launch);
-  text += difference.output ? change_text("output", *difference.output) : "  output: the same bits\n";
+  if (!difference.output) text += "  output: the same bits\n";
+  if (difference.output && difference.subject == trace::Subject::op) text += change_text("output", *difference.output);
   for (const std::string& other : difference.others) text += "  " + other + "\n";
   return text + figures_text(difference.figures);
 }
@@ -85,6 +89,7 @@ Json one_json(const Replay& replay) {
             {"figures", Json::object()},
             {"notes", replay.difference.others},
             {"over_budget", replay.over_budget}};
+  for (const std::string& tool : replay.difference.tools) json["notes"].push_back(tool);
   if (replay.difference.launch) json["launch"]["number"] = replay.difference.launch_number;
   for (const trace::FigureChange& figure : replay.difference.figures) {
     json["figures"][figure.name] = {
@@ -93,27 +98,32 @@ Json one_json(const Replay& replay) {
   return json;
 }
 
-/// HTML's escapes are all valid in XML.
-std::string xml(const std::string& text) { return html::Html(text).markup(); }
-
-std::string test_case(const Replay& replay) {
+JunitCase junit_case(const Replay& replay) {
+  using enum JunitCase::Outcome;
   const std::string folder = std::filesystem::path(replay.path).parent_path().string();
-  const std::string opening = fmt::format(R"(    <testcase classname="{}" name="{}" time="{:.3f}")",
-                                          xml(folder.empty() ? "traces" : folder), xml(replay.path), replay.seconds);
-  if (replay.status == Status::same) return opening + "/>\n";
-  const char* tag = passed(replay.status) ? "system-out" : replay.status == Status::error ? "error" : "failure";
-  const std::string attributes =
-      passed(replay.status) ? "" : fmt::format(R"( type="{}" message="{}")", name(replay.status), xml(reason(replay)));
-  return fmt::format("{0}>\n      <{1}{2}>{3}</{1}>\n    </testcase>\n", opening, tag, attributes,
-                     xml(details(replay)));
+  const auto outcome = trace::passed(replay.status) ? passed : replay.status == Status::error ? error : failure;
+  return {folder.empty() ? "traces" : folder, replay.path,    replay.seconds, outcome,
+          std::string(name(replay.status)),   reason(replay), details(replay)};
+}
+
+/// For a sweep or a program, whose trace holds no one result.
+std::string snapshot_text(const trace::Snapshot& snapshot) {
+  std::vector<std::string> figures;
+  for (const auto& [name, value] : snapshot.metrics) figures.push_back(fmt::format("{} {:.7g}", name, value));
+  return hanging(snapshot.passed ? "PASS" : "FAIL", figures.empty() ? "no result was read back" : join(figures), 6);
 }
 
 }  // namespace
 
 std::string recording_text(const trace::Recording& recording) {
-  std::string text = summary_text(recording.result) + "\n";
-  text += fmt::format("Recorded {}: {}, {:g} cycles per tile. A replay must {}.\n", recording.path,
-                      counted(recording.result.cost.launches, "launch"), recording.result.cost.cycles_per_tile,
+  const trace::Snapshot& snapshot = recording.snapshot;
+  const bool single = snapshot.subject == trace::Subject::op;
+  const std::string steps = single ? counted(recording.result.cost.launches, "launch")
+                            : snapshot.subject == trace::Subject::sweep ? "a sweep"
+                                                                        : counted(snapshot.launches.size(), "op");
+  std::string text = single ? summary_text(recording.result) + "\n" : snapshot_text(snapshot);
+  text += fmt::format("Recorded {}: {}, {:.10g} {}. A replay must {}.\n", recording.path, steps,
+                      snapshot.cycles_per_tile, cycles_words(snapshot.subject),
                       recording.budget.empty() ? "give the same bits" : "keep to the budget");
   for (const std::string& file : recording.data_files)
     text += fmt::format("It reads {}; keep the two together.\n", file);
@@ -122,7 +132,10 @@ std::string recording_text(const trace::Recording& recording) {
 }
 
 Json recording_json(const trace::Recording& recording) {
-  Json json = run_json(recording.result);
+  const trace::Snapshot& snapshot = recording.snapshot;
+  Json json = snapshot.subject == trace::Subject::op ? run_json(recording.result) : Json{{"passed", snapshot.passed}};
+  for (const auto& [name, value] : snapshot.metrics) json.emplace(name, json_number(value));
+  json.emplace(std::string(cycles_name(snapshot.subject)), snapshot.cycles_per_tile);
   json["trace"] = recording.path;
   json["data_files"] = recording.data_files;
   json["over_budget"] = recording.over_budget;
@@ -152,20 +165,9 @@ Json replay_json(std::span<const Replay> replays) {
 }
 
 std::string replay_junit(std::span<const Replay> replays) {
-  const auto errors = std::ranges::count(replays, Status::error, &Replay::status);
-  const auto failures = std::ssize(replays) - std::ranges::count_if(replays, trace::passed, &Replay::status) - errors;
-  std::string cases;
-  double seconds = 0;
-  for (const Replay& replay : replays) {
-    cases += test_case(replay);
-    seconds += replay.seconds;
-  }
-  const std::string totals = fmt::format(R"(name="sfpusim" tests="{}" failures="{}" errors="{}" time="{:.3f}")",
-                                         replays.size(), failures, errors, seconds);
-  return fmt::format(
-      "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n{1}  </testsuite>\n"
-      "</testsuites>\n",
-      totals, cases);
+  std::vector<JunitCase> cases(replays.size());
+  std::ranges::transform(replays, cases.begin(), junit_case);
+  return junit_text(cases);
 }
 
 }  // namespace sfpusim

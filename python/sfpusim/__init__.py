@@ -9,6 +9,7 @@ import sys as _sys
 
 from sfpusim import _native, testing, ttnn
 from sfpusim._api import compare, cycles, explain, inspect, record_trace, replay_traces, rng, run, verify
+from sfpusim._diff import Diff, diff
 from sfpusim._sweep import fit, sweep
 from sfpusim._watch import watch
 from sfpusim.errors import CardError, Error, InputError, UnsupportedError, UsageError
@@ -24,6 +25,7 @@ __all__ = [
     "CardError",
     "Comparison",
     "Cycles",
+    "Diff",
     "Error",
     "Explanation",
     "Fit",
@@ -38,6 +40,7 @@ __all__ = [
     "Verdict",
     "compare",
     "cycles",
+    "diff",
     "explain",
     "fit",
     "inspect",

@@ -15,9 +15,6 @@
 namespace sfpusim {
 namespace {
 
-/// Figures closer than this are called equal.
-constexpr double tie_ratio = 1.05;
-
 using Figure = double Contender::*;
 
 const Result& result_of(const CompareRow* row) { return row->explanation.result; }
@@ -72,24 +69,6 @@ void gather_contenders(const Comparison& comparison, size_t op, const CompareAxi
   if (!names.empty()) found.caveat = fmt::format("No kernel ran for {}. ", series_text(names));
 }
 
-/// Best first. Those in one group tie with its first.
-std::vector<std::vector<Contender>> ranked(std::vector<Contender> contenders, Figure figure) {
-  std::vector<std::vector<Contender>> groups;
-  if (contenders.size() < 2 || std::isnan(contenders[0].*figure)) return groups;
-  std::ranges::stable_sort(contenders, {}, figure);
-  for (const Contender& each : contenders) {
-    if (groups.empty() || each.*figure > groups.back()[0].*figure * tie_ratio) groups.emplace_back();
-    groups.back().push_back(each);
-  }
-  return groups;
-}
-
-std::string names_of(const std::vector<Contender>& group) {
-  std::vector<std::string> names(group.size());
-  std::ranges::transform(group, names.begin(), &Contender::name);
-  return series_text(names);
-}
-
 /// The rows of the one setting at which two contenders are furthest apart.
 std::pair<const CompareRow*, const CompareRow*> widest_gap(const Contender& best, const Contender& worst,
                                                            double (*figure)(const CompareRow*)) {
@@ -131,20 +110,10 @@ std::string accuracy_text(const std::vector<Contender>& contenders) {
   const Contender& best = groups[0][0];
   const Contender& worst = groups.back().back();
   const auto [good, bad] = widest_gap(best, worst, error_of);
-  const std::string figure = best.error == 0 ? "exact" : "relative error " + short_number(best.error, 2);
-  if (groups.size() == 1) {
-    const std::string cause = leading_cause(bad);
-    return fmt::format("{} are equally accurate ({}).{}", names_of(groups[0]), figure,
-                       cause.empty() ? "" : fmt::format(" The leading cause is {}.", cause));
+  std::string text = accuracy_sentence(groups);
+  if (groups.size() == 1 || best.error >= useless_error) {
+    return text + (leading_cause(bad).empty() ? "" : fmt::format(" The leading cause is {}.", leading_cause(bad)));
   }
-  std::vector<std::string> behind;
-  for (const auto& group : std::span(groups).subspan(1)) {
-    const std::string how_much = best.error == 0 ? "a relative error of " + short_number(group[0].error, 2)
-                                                 : ratio_text(group[0].error / best.error) + " the error";
-    behind.push_back(fmt::format("{} {} {}", names_of(group), group.size() == 1 ? "has" : "have", how_much));
-  }
-  std::string text = fmt::format("{} {} the most accurate ({}); {}.", names_of(groups[0]),
-                                 groups[0].size() == 1 ? "is" : "are", figure, join(behind, "; "));
   const Cause* cause = cause_of_gap(good, bad);
   if (cause == nullptr) return text;
   const double own = share_of_kind(good, cause->kind);
@@ -195,20 +164,13 @@ std::string speed_reasons(const CompareRow* fast, const CompareRow* slow) {
 
 std::string speed_text(const std::vector<Contender>& contenders) {
   const auto groups = ranked(contenders, &Contender::seconds);
-  if (groups.empty() || groups[0][0].seconds == 0) return {};
+  if (groups.size() < 2) return groups.empty() ? "" : speed_sentence(groups);
   const Contender& best = groups[0][0];
   const Contender& worst = groups.back()[0];
-  if (groups.size() == 1)
-    return fmt::format("{} are equally fast ({}).", names_of(groups[0]), duration_text(best.seconds));
-  std::vector<std::string> behind;
-  for (const auto& group : std::span(groups).subspan(1)) {
-    behind.push_back(fmt::format("{} as fast as {}", ratio_text(group[0].seconds / best.seconds), names_of(group)));
-  }
   const auto [fast, slow] = widest_gap(best, worst, seconds_of);
   const std::string reasons = speed_reasons(fast, slow);
-  return fmt::format("{} {} the fastest ({}): {}.{}", names_of(groups[0]), groups[0].size() == 1 ? "is" : "are",
-                     duration_text(best.seconds), series_text(behind),
-                     reasons.empty() ? "" : fmt::format(" Beside {}, {} has {}.", worst.name, best.name, reasons));
+  return speed_sentence(groups) +
+         (reasons.empty() ? "" : fmt::format(" Beside {}, {} has {}.", worst.name, best.name, reasons));
 }
 
 /// Where the chips ran kernels of different dates, the comparison is not of the hardware alone.
@@ -233,8 +195,9 @@ std::string winners_text(const std::vector<OpConclusion>& ops, Figure figure, st
   for (const OpConclusion& op : ops) {
     const auto groups = ranked(op.contenders, figure);
     if (groups.empty()) continue;
-    const std::string winner = groups.size() == 1 ? "a tie" : names_of(groups[0]);
-    const double ratio = groups.size() == 1 ? 0 : groups[1][0].*figure / groups[0][0].*figure;
+    const bool useless = figure == &Contender::error && groups[0][0].error >= useless_error;
+    const std::string winner = useless ? "none usable" : groups.size() == 1 ? "a tie" : names_of(groups[0]);
+    const double ratio = useless || groups.size() == 1 ? 0 : groups[1][0].*figure / groups[0][0].*figure;
     margin = ratio > 1 && std::isfinite(ratio) ? fmt::format(" (by {})", ratio_text(ratio)) : "";
     add_once(winners, winner);
     ops_won[winner].push_back(op.op + margin);
@@ -248,8 +211,6 @@ std::string winners_text(const std::vector<OpConclusion>& ops, Figure figure, st
 std::string trimmed_end(std::string text) { return text.erase(text.find_last_not_of(' ') + 1); }
 
 }  // namespace
-
-std::string ratio_text(double ratio) { return short_number(ratio, ratio < 1.1 ? 3 : 2) + "x"; }
 
 Conclusion conclude(const Comparison& comparison) {
   const std::vector<CompareAxis> axes = rival_axes(comparison);

@@ -4,20 +4,13 @@
 #include <string>
 #include <vector>
 
-#include "report/compare/axes.hpp"
+#include "report/compare/ranking.hpp"
 
 namespace sfpusim {
 
-/// One value of the ranked axis, over the settings at which every value ran.
-struct Contender {
-  std::string name;
-  CompareRows rows;    ///< Those at the same place in each contender differ only on the ranked axis.
-  double error = 0;    ///< The relative error: a geometric mean over the rows. NaN if they were not checked.
-  double seconds = 0;  ///< Likewise.
-};
-
 struct OpConclusion {
   std::string op;
+  /// One for each value of the ranked axis. Its figures are means over the settings at which every value ran.
   std::vector<Contender> contenders;
   std::string accuracy;  ///< Sentences. Each may be empty.
   std::string speed;
@@ -31,8 +24,5 @@ struct Conclusion {
 };
 
 Conclusion conclude(const Comparison& comparison);
-
-/// "1.4x", "120x"
-std::string ratio_text(double ratio);
 
 }  // namespace sfpusim

@@ -250,12 +250,21 @@ Html conclusion_section(const Comparison& comparison) {
   Html content = conclusion.summary.empty() ? Html() : element("p", conclusion.summary, "lead");
   for (const std::string& finding : compare_findings(comparison)) content += paragraph(finding);
   content += table(rows, "lwww");
+  std::vector<std::string> standings;
+  for (const CompareRow& row : comparison.rows) {
+    const Chip& on = chip(row.asked.settings.arch);
+    add_once(standings, fmt::format("{} is {}", on.name, on.standing));
+  }
+  content += note("These are simulations: " + join(standings, "; ") + ".");
   if (conclusion.ops.size() > 1) {
-    const auto error = [](const Contender& each) { return Point{0, each.error, short_number(each.error, 3)}; };
+    const auto error = [](const Contender& each) {
+      return Point{0, std::min(each.error, 1.0), short_number(each.error, 3)};
+    };
     const auto time = [](const Contender& each) { return Point{0, each.seconds * 1e6, duration_text(each.seconds)}; };
-    content += columns(
-        {overview_chart(conclusion, {"Error: lower is better", Width::half, {}, {"relative error", true}}, error),
-         overview_chart(conclusion, {"Time: lower is better", Width::half, {}, {"microseconds", true}}, time)});
+    content +=
+        columns({overview_chart(conclusion,
+                                {"Error: lower is better", Width::half, {}, {"relative error, up to 1", true}}, error),
+                 overview_chart(conclusion, {"Time: lower is better", Width::half, {}, {"microseconds", true}}, time)});
   }
   return section("Conclusion", "", content);
 }
@@ -267,8 +276,7 @@ Html run_table(const Comparison& comparison) {
   for (size_t i = 0; i < comparison.rows.size(); ++i) {
     const CompareRow& row = comparison.rows[i];
     Cell& first_figure = rows.emplace_back(text.rows[i + 1].begin(), text.rows[i + 1].end())[axes];
-    if (is_checked(row)) first_figure.content = verdict(row.explanation.result.verdict.passed);
-    if (passes_with_outliers(row)) first_figure.content = element("span", "PASS*", "caution");
+    first_figure.content = verdict_badge(text.rows[i + 1][axes]);
     if (!row.unavailable.empty()) first_figure.span = rows[0].size() - axes;
   }
   Html content = table(rows, text.alignment);

@@ -75,7 +75,7 @@ Json row_json(const CompareRow& row) {
   for (const char* key : csv_columns) json.emplace(key, nullptr);
   if (!ran) return json;
   if (result.verdict.metrics) json["relative_error"] = json_number(row.relative_error);
-  json["threshold"] = result.verdict.checks.empty() ? Json() : Json(threshold_text(row));
+  json["threshold"] = result.verdict.checks.empty() ? Json() : Json(threshold_text(result.verdict.checks));
   json["kernel"] = kernel_version(row);
   json["histogram"] = histogram_json(row.profile.histogram);
   json["specials"] = points_json(row.specials, input_dtypes(result.resolved), result.output_dtype);
@@ -85,10 +85,7 @@ Json row_json(const CompareRow& row) {
 std::string csv_row(const Json& row) {
   std::vector<std::string> cells;
   cells.reserve(csv_columns.size());
-  for (const char* key : csv_columns) {
-    const Json& value = row.at(key);
-    cells.push_back(value.is_string() ? csv_text(value.get<std::string>()) : value.is_null() ? "" : value.dump());
-  }
+  for (const char* key : csv_columns) cells.push_back(csv_cell(row.at(key)));
   for (const Json& value : row.at("choices")) {
     const auto text = value.get<std::string>();
     cells.push_back(Json::accept(text) && Json::parse(text).is_number() ? text : csv_text(text));

@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/names.hpp"
+#include "report/compare/ranking.hpp"
 #include "report/diagnostic_lines.hpp"
 #include "report/explain_report.hpp"
 #include "report/run_report.hpp"
@@ -14,9 +15,6 @@
 
 namespace sfpusim {
 namespace {
-
-/// A larger error in one element is worth a word, whatever the verdict.
-constexpr double outlier_ulp = 16;
 
 std::string axis_heading(CompareAxis axis) {
   if (axis == "input_shape") return "Shape";
@@ -95,9 +93,9 @@ std::vector<std::string> figure_cells(const CompareRow& row, bool older) {
           metrics && !metrics->pcc_degenerate ? pcc_text(metrics->pcc) : "-",
           metrics ? short_number(row.relative_error, 2) : "-",
           metrics ? short_number(metrics->max_ulp, 3) : "-",
-          threshold_text(row),
+          threshold_text(result.verdict.checks),
           kernel_version(row) + (older ? " (older)" : ""),
-          short_number(result.cost.cycles_per_tile, 6),
+          short_number(std::round(result.cost.cycles_per_tile), 6),
           duration_text(result.cost.seconds),
           cause_cell(row)};
 }
@@ -141,9 +139,9 @@ bool passes_with_outliers(const CompareRow& row) {
          (verdict.metrics->max_ulp > outlier_ulp || verdict.metrics->nonfinite_mismatches > 0);
 }
 
-std::string threshold_text(const CompareRow& row) {
+std::string threshold_text(const std::vector<CheckResult>& checks) {
   std::vector<std::string> parts;
-  for (const CheckResult& check : row.explanation.result.verdict.checks) {
+  for (const CheckResult& check : checks) {
     parts.push_back(check.name == "pcc"       ? fmt::format("PCC {}", check.limit)
                     : check.name == "max-ulp" ? fmt::format("{} ULP", check.limit)
                                               : "TOSA's bound");
@@ -176,6 +174,15 @@ std::string compare_headline(const Comparison& comparison) {
 std::vector<std::string> compare_findings(const Comparison& comparison) {
   constexpr size_t most_causes = 3;
   std::vector<std::string> findings{verdict_finding(comparison)};
+  std::vector<std::string> lenient;
+  for (const CompareRow& row : comparison.rows) {
+    const bool passed = is_checked(row) && row.explanation.result.verdict.passed;
+    if (passed && row.relative_error >= useless_error) add_once(lenient, row.label);
+  }
+  if (!lenient.empty()) {
+    findings[0] += fmt::format(" For {} a pass means little: the threshold lets an error of over {} through.",
+                               series_text(lenient), percent(useless_error));
+  }
   std::set<std::pair<size_t, CauseKind>> told;
   const std::vector<CompareAxis> axes = varying_axes(comparison);
   for (const CompareRow& row : comparison.rows) {

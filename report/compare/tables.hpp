@@ -12,11 +12,14 @@ std::string compare_headline(const Comparison& comparison);
 /// What decides the verdict, and why the first rows to fail do.
 std::vector<std::string> compare_findings(const Comparison& comparison);
 
+/// A larger error in one element is worth a word, whatever the verdict.
+inline constexpr double outlier_ulp = 16;
+
 /// It meets its threshold, which does not look at single elements, and some of those are far out.
 bool passes_with_outliers(const CompareRow& row);
 
 /// "PCC 0.99"
-std::string threshold_text(const CompareRow& row);
+std::string threshold_text(const std::vector<CheckResult>& checks);
 
 /// The varying axes, then the figures. A row that cannot run has one cell after its axes, which says why.
 TextTable row_table(const Comparison& comparison);

@@ -44,6 +44,11 @@ Html table(const TextTable& text) {
   return table(rows, text.alignment);
 }
 
+Html verdict_badge(const std::string& text) {
+  if (text == "PASS" || text == "FAIL") return verdict(text == "PASS");
+  return text == "PASS*" ? element("span", text, "caution") : Html(text);
+}
+
 Chart histogram_chart(const std::vector<std::pair<std::string, UlpHistogram>>& histograms) {
   std::vector<std::string> names(3);
   for (const auto& [label, counts] : histograms) names.resize(std::max(names.size(), bins_used(counts)));

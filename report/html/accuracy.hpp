@@ -10,6 +10,9 @@ namespace sfpusim::html {
 
 Html table(const TextTable& text);
 
+/// "PASS", "PASS*" and "FAIL" in their colours, and other text as it is.
+Html verdict_badge(const std::string& text);
+
 /// A row of bars for each series: the share of its elements in each bin.
 Chart histogram_chart(const std::vector<std::pair<std::string, UlpHistogram>>& histograms);
 

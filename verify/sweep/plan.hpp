@@ -20,4 +20,7 @@ SweepPlan plan_sweep(const Case& c, const std::vector<SweepRange>& ranges,
 
 Sweep sweep(const SweepPlan& plan, Shard shard = {}, const Threads& host = {});
 
+/// The results for `batch_size` encodings of the last operand, from `first` on.
+Words sweep_block(const SweepPlan& plan, const Group& group, uint64_t first);
+
 }  // namespace sfpusim

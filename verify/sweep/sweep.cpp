@@ -51,16 +51,6 @@ class GroupSweep {
  private:
   [[nodiscard]] DType last_dtype() const { return plan_.subject.operands.back().dtype; }
 
-  [[nodiscard]] std::vector<Tensor> block_operands(uint64_t first) const {
-    std::vector<Tensor> tensors;
-    for (size_t i = 0; i < group_.outer_words.size(); ++i) {
-      tensors.push_back(block_tensor(plan_.subject.operands[i].dtype, Words(batch_size, group_.outer_words[i])));
-    }
-    tensors.push_back(block_tensor(last_dtype(), Words(batch_size)));
-    count_up<batch_size>(tensors.back().words.data(), first, last_dtype());
-    return tensors;
-  }
-
   void add_block(uint64_t first) {
     Words results;
     for (const Stretch& stretch : plan_.domain.stretches(group_, {first, first + batch_size})) {
@@ -70,7 +60,7 @@ class GroupSweep {
         slice.outcomes[static_cast<size_t>(Outcome::special)] += end - start;
         continue;
       }
-      if (results.empty()) results = run_block(plan_, block_operands(first));
+      if (results.empty()) results = sweep_block(plan_, group_, first);
       for (uint64_t at = start; at < end; at += chunk_size) {
         slice.merge(add_chunk(at, std::span(results).subspan(at - first, std::min<uint64_t>(chunk_size, end - at))));
       }
@@ -179,6 +169,17 @@ bool special_breaks_limit(const SweepPoint& point, const SweepSubject& subject, 
 }
 
 }  // namespace
+
+Words sweep_block(const SweepPlan& plan, const Group& group, uint64_t first) {
+  const std::vector<SweepOperand>& operands = plan.subject.operands;
+  std::vector<Tensor> tensors;
+  for (size_t i = 0; i < group.outer_words.size(); ++i) {
+    tensors.push_back(block_tensor(operands[i].dtype, Words(batch_size, group.outer_words[i])));
+  }
+  tensors.push_back(block_tensor(operands.back().dtype, Words(batch_size)));
+  count_up<batch_size>(tensors.back().words.data(), first, operands.back().dtype);
+  return run_block(plan, std::move(tensors));
+}
 
 Sweep sweep(const Case& c, const std::vector<SweepRange>& ranges, Shard shard, const Threads& host) {
   return sweep(plan_sweep(c, ranges), shard, host);

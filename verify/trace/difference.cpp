@@ -21,6 +21,7 @@ std::optional<TensorChange> value_change(const Fingerprint& before, const Finger
     return TensorChange{after.site, fmt::format("it was {} of shape {}, and is {} of shape {}", before.dtype,
                                                 to_string(before.shape), after.dtype, to_string(after.shape))};
   }
+  if (after.samples.empty()) return TensorChange{after.site, "its values changed"};
   TensorChange change{after.site};
   const size_t count = before.samples.size() == after.samples.size() ? before.samples.size() : 0;
   for (size_t n = 0; n < count; ++n) {
@@ -35,7 +36,7 @@ std::optional<TensorChange> value_change(const Fingerprint& before, const Finger
 
 /// The first place at which the lists part, counted from 1, and how.
 std::pair<size_t, std::optional<TensorChange>> first_change(const std::vector<Fingerprint>& before,
-                                                            const std::vector<Fingerprint>& after) {
+                                                            const std::vector<Fingerprint>& after, Subject subject) {
   const size_t shared = std::min(before.size(), after.size());
   for (size_t i = 0; i < shared; ++i) {
     if (auto change = value_change(before[i], after[i])) return {i + 1, std::move(change)};
@@ -44,8 +45,9 @@ std::pair<size_t, std::optional<TensorChange>> first_change(const std::vector<Fi
   if (before.size() > shared) return {shared + 1, TensorChange{before[shared].site, "it is gone"}};
   for (size_t i = 0; i < shared; ++i) {
     if (close(before[i].cycles_per_tile, after[i].cycles_per_tile)) continue;
-    return {i + 1, TensorChange{after[i].site, fmt::format("the same values, in {:g} cycles per tile instead of {:g}",
-                                                           after[i].cycles_per_tile, before[i].cycles_per_tile)}};
+    return {i + 1, TensorChange{after[i].site, fmt::format("the same values, in {:.10g} {} instead of {:.10g}",
+                                                           after[i].cycles_per_tile, cycles_words(subject),
+                                                           before[i].cycles_per_tile)}};
   }
   return {};
 }
@@ -70,15 +72,21 @@ bool Difference::any() const {
 }
 
 Difference difference(const Snapshot& before, const Snapshot& after) {
-  Difference result{.input = first_change(before.inputs, after.inputs).second,
+  Difference result{.subject = after.subject,
+                    .input = first_change(before.inputs, after.inputs, after.subject).second,
                     .output = value_change(before.output, after.output),
                     .others = other_changes(before, after)};
-  std::tie(result.launch_number, result.launch) = first_change(before.launches, after.launches);
+  std::tie(result.launch_number, result.launch) = first_change(before.launches, after.launches, after.subject);
   const auto add_figure = [&](const std::string& name, double was, double is) {
     result.figures.push_back({name, was, is, !close(was, is)});
   };
   for (const Figure& figure : before.metrics) add_figure(figure.name, figure.value, after.metric(figure.name));
-  add_figure("cycles_per_tile", before.cycles_per_tile, after.cycles_per_tile);
+  add_figure(std::string(cycles_name(after.subject)), before.cycles_per_tile, after.cycles_per_tile);
+  for (const auto& [tool, version] : before.tools) {
+    const auto now = after.tools.find(tool);
+    if (now == after.tools.end() || now->second == version) continue;
+    result.tools.push_back(fmt::format("recorded with {} {}, and replayed with {}", tool, version, now->second));
+  }
 
   // Another version of a kernel is no difference in itself, but may explain one.
   if (!result.any()) return result;
@@ -116,8 +124,8 @@ std::vector<std::string> over_budget(const Budget& budget, const Snapshot& recor
     broken.push_back(fmt::format("{:.6g} ULP is above the budget of {}", ulp, *budget.ulp));
   }
   if (budget.cycles && now.cycles_per_tile > *budget.cycles) {
-    broken.push_back(
-        fmt::format("{:g} cycles per tile is above the budget of {}", now.cycles_per_tile, *budget.cycles));
+    broken.push_back(fmt::format("{:.10g} {} is above the budget of {}", now.cycles_per_tile, cycles_words(now.subject),
+                                 *budget.cycles));
   }
   return broken;
 }

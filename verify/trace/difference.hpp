@@ -30,12 +30,14 @@ struct FigureChange {
 };
 
 struct Difference {
+  Subject subject = Subject::op;
   std::optional<TensorChange> input;   ///< The first that differs.
   std::optional<TensorChange> launch;  ///< The first whose values differ, or failing that, whose cycles do.
   size_t launch_number = 0;            ///< Counted from 1.
   std::optional<TensorChange> output;
   std::vector<FigureChange> figures;  ///< Each metric and the cycles, changed or not.
   std::vector<std::string> others;    ///< The verdict, diagnostics and kernels' releases, where they changed.
+  std::vector<std::string> tools;     ///< Those that are not the recorded ones, which is no difference in itself.
 
   [[nodiscard]] bool any() const;
 };
@@ -46,7 +48,7 @@ Difference difference(const Snapshot& before, const Snapshot& after);
 struct Budget {
   std::optional<double> pcc;     ///< At least.
   std::optional<double> ulp;     ///< At most.
-  std::optional<double> cycles;  ///< Per tile, at most.
+  std::optional<double> cycles;  ///< At most: per tile, or for a program in all.
 
   [[nodiscard]] bool empty() const { return !pcc && !ulp && !cycles; }
   /// Refuses an unknown name, or a limit that no run could meet.

@@ -24,7 +24,11 @@ std::string folder_of(const std::string& path) {
   return error ? "." : near.string();
 }
 
-Json to_json(const Fingerprint& tensor) {
+Json to_json(const Fingerprint& tensor, Subject subject) {
+  if (subject == Subject::sweep) return {{"site", tensor.site}, {"digest", tensor.digest}};
+  if (subject == Subject::program) {
+    return {{"site", tensor.site}, {"cycles", tensor.cycles_per_tile}, {"sha256", tensor.digest}};
+  }
   Json json{{"site", tensor.site}, {"dtype", tensor.dtype}, {"shape", tensor.shape}};
   if (tensor.cycles_per_tile != 0) json["cycles_per_tile"] = tensor.cycles_per_tile;
   json["digest"] = tensor.digest;
@@ -32,17 +36,51 @@ Json to_json(const Fingerprint& tensor) {
   return json;
 }
 
-Json to_json(const std::vector<Fingerprint>& tensors) {
+Json to_json(const std::vector<Fingerprint>& tensors, Subject subject) {
   Json list = Json::array();
-  for (const Fingerprint& tensor : tensors) list.push_back(to_json(tensor));
+  for (const Fingerprint& tensor : tensors) list.push_back(to_json(tensor, subject));
   return list;
 }
 
+const char* steps_key(Subject subject) {
+  return subject == Subject::program ? "ops" : subject == Subject::sweep ? "stretches" : "launches";
+}
+
+Json program_json(const ProgramRun& program, const std::string& folder) {
+  Json json{
+      {"path", fs::proximate(program.path, folder).string()}, {"arguments", program.arguments}, {"arch", program.arch}};
+  if (program.checks.pcc) json["pcc"] = json_number(*program.checks.pcc);
+  if (program.checks.max_ulp) json["max_ulp"] = json_number(*program.checks.max_ulp);
+  if (program.round_inputs) json["round_inputs"] = true;
+  if (program.ignore_hazards) json["ignore_hazards"] = true;
+  if (!program.dispatch.empty()) json["dispatch"] = program.dispatch;
+  return json;
+}
+
+ProgramRun program_from(const Json& json, const std::string& folder) {
+  const auto limit = [&](const char* key) {
+    return json.contains(key) ? std::optional(number_from(json[key])) : std::nullopt;
+  };
+  return {(fs::path(folder) / json.at("path").get<std::string>()).lexically_normal(),
+          json.at("arguments"),
+          json.at("arch"),
+          {limit("pcc"), limit("max_ulp")},
+          json.value("round_inputs", false),
+          json.value("ignore_hazards", false),
+          json.value("dispatch", "")};
+}
+
 Json to_json(const Trace& trace, const std::string& folder) {
-  Json json{{"format", format_name},
-            {"version", format_version},
-            {"corrections", trace.corrections},
-            {"case", case_to_json(trace.c, folder)}};
+  Json json{{"format", format_name}, {"version", format_version}, {"corrections", trace.corrections}};
+  const Subject subject = trace.snapshot.subject;
+  if (subject == Subject::program) {
+    json["program"] = program_json(trace.program, folder);
+  } else {
+    json["case"] = case_to_json(trace.c, folder);
+  }
+  if (subject == Subject::sweep) json["sweep"] = Json::array();
+  for (const SweepRange& range : trace.ranges)
+    json["sweep"].push_back({json_number(range.low), json_number(range.high)});
   if (trace.budget.pcc) json["budget"]["pcc"] = json_number(*trace.budget.pcc);
   if (trace.budget.ulp) json["budget"]["ulp"] = json_number(*trace.budget.ulp);
   if (trace.budget.cycles) json["budget"]["cycles"] = json_number(*trace.budget.cycles);
@@ -50,12 +88,13 @@ Json to_json(const Trace& trace, const std::string& folder) {
   json["passed"] = snapshot.passed;
   json["metrics"] = Json::object();
   for (const Figure& figure : snapshot.metrics) json["metrics"][figure.name] = json_number(figure.value);
-  json["cycles_per_tile"] = snapshot.cycles_per_tile;
+  json[std::string(cycles_name(subject))] = snapshot.cycles_per_tile;
   json["diagnostics"] = snapshot.diagnostics;
-  json["kernels"] = snapshot.kernels;
-  json["inputs"] = to_json(snapshot.inputs);
-  json["launches"] = to_json(snapshot.launches);
-  json["output"] = to_json(snapshot.output);
+  if (subject != Subject::program) json["kernels"] = snapshot.kernels;
+  if (!snapshot.tools.empty()) json["tools"] = snapshot.tools;
+  if (subject == Subject::op) json["inputs"] = to_json(snapshot.inputs, subject);
+  json[steps_key(subject)] = to_json(snapshot.launches, subject);
+  json["output"] = to_json(snapshot.output, subject);
   return json;
 }
 
@@ -72,7 +111,11 @@ std::string laid_out(const Json& json, size_t depth = 0) {
   return fmt::format("{}\n{}\n{}{}", brackets[0], join(lines, ",\n"), std::string(2 * depth, ' '), brackets[1]);
 }
 
-Fingerprint fingerprint_from(const Json& json) {
+Fingerprint fingerprint_from(const Json& json, Subject subject) {
+  if (subject == Subject::sweep) return {.site = json.at("site"), .digest = json.at("digest")};
+  if (subject == Subject::program) {
+    return {.site = json.at("site"), .digest = json.at("sha256"), .cycles_per_tile = json.at("cycles")};
+  }
   Fingerprint tensor;
   json.at("site").get_to(tensor.site);
   json.at("dtype").get_to(tensor.dtype);
@@ -84,24 +127,28 @@ Fingerprint fingerprint_from(const Json& json) {
   return tensor;
 }
 
-std::vector<Fingerprint> fingerprints_from(const Json& json) {
+std::vector<Fingerprint> fingerprints_from(const Json& json, Subject subject) {
   std::vector<Fingerprint> tensors;
-  for (const Json& item : json.get_ref<const Json::array_t&>()) tensors.push_back(fingerprint_from(item));
+  for (const Json& item : json.get_ref<const Json::array_t&>()) tensors.push_back(fingerprint_from(item, subject));
   return tensors;
 }
 
 Snapshot snapshot_from(const Json& json) {
-  Snapshot snapshot;
+  const Subject subject = json.contains("program") ? Subject::program
+                          : json.contains("sweep") ? Subject::sweep
+                                                   : Subject::op;
+  Snapshot snapshot{subject};
   json.at("passed").get_to(snapshot.passed);
   for (const auto& [name, value] : json.at("metrics").get_ref<const Json::object_t&>()) {
     snapshot.metrics.push_back({name, number_from(value)});
   }
-  json.at("cycles_per_tile").get_to(snapshot.cycles_per_tile);
+  json.at(std::string(cycles_name(subject))).get_to(snapshot.cycles_per_tile);
   json.at("diagnostics").get_to(snapshot.diagnostics);
-  json.at("kernels").get_to(snapshot.kernels);
-  snapshot.inputs = fingerprints_from(json.at("inputs"));
-  snapshot.launches = fingerprints_from(json.at("launches"));
-  snapshot.output = fingerprint_from(json.at("output"));
+  if (subject != Subject::program) json.at("kernels").get_to(snapshot.kernels);
+  if (json.contains("tools")) json["tools"].get_to(snapshot.tools);
+  if (subject == Subject::op) snapshot.inputs = fingerprints_from(json.at("inputs"), subject);
+  snapshot.launches = fingerprints_from(json.at(steps_key(subject)), subject);
+  snapshot.output = fingerprint_from(json.at("output"), subject);
   return snapshot;
 }
 
@@ -114,7 +161,16 @@ Trace trace_from(const Json& json, const std::string& folder) {
       fail(ErrorKind::input, "the trace has format version {}; this sfpusim reads version {}", json["version"].dump(),
            format_version);
     }
-    Trace trace{case_from_json(json.at("case"), folder), {}, snapshot_from(json), json.value("corrections", size_t{0})};
+    Trace trace{{}, {}, snapshot_from(json), json.value("corrections", size_t{0})};
+    if (trace.snapshot.subject == Subject::program) {
+      trace.program = program_from(json["program"], folder);
+      trace.c.checks = trace.program.checks;
+    } else {
+      trace.c = case_from_json(json.at("case"), folder);
+    }
+    for (const Json& range : json.value("sweep", Json::array())) {
+      trace.ranges.push_back({number_from(range.at(0)), number_from(range.at(1))});
+    }
     if (!json.contains("budget")) return trace;
     for (const auto& [name, limit] : json["budget"].get_ref<const Json::object_t&>()) {
       trace.budget.set(name, number_from(limit));

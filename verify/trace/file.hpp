@@ -4,6 +4,8 @@
 #include <string>
 #include <string_view>
 
+#include "verify/program_run.hpp"
+#include "verify/sweep/sweep.hpp"
 #include "verify/trace/corrections.hpp"
 #include "verify/trace/difference.hpp"
 
@@ -17,6 +19,8 @@ struct Trace {
   Budget budget;
   Snapshot snapshot;
   size_t corrections = correction_count();  ///< Those that the program which recorded it had.
+  std::vector<SweepRange> ranges;           ///< Of a sweep.
+  ProgramRun program;                       ///< Of a program, whose `c` has only its checks.
 };
 
 Trace load(const std::string& path);

@@ -7,7 +7,9 @@
 #include "base/files.hpp"
 #include "io/generate.hpp"
 #include "io/tensor_file.hpp"
+#include "verify/sweep/plan.hpp"
 #include "verify/trace/file.hpp"
+#include "verify/trace/subjects.hpp"
 
 namespace sfpusim::trace {
 namespace {
@@ -23,14 +25,23 @@ bool can_be_read_again(const std::string& spec) {
   return fs::is_regular_file(file, ignored) && !file.starts_with("/dev/fd/") && file != "/dev/stdin";
 }
 
-void refuse_overwriting(const Prepared& prepared, const std::string& path) {
-  std::vector<std::string> files = data_files_of(prepared.resolved);
-  files.insert(files.end(), prepared.op.files.begin(), prepared.op.files.end());
+/// `files` are those that the trace reads.
+void make_room(const std::string& path, const std::vector<std::string>& files) {
+  std::error_code told_below;
   for (const std::string& file : files) {
-    std::error_code ignored;
-    if (fs::equivalent(file, path, ignored))
+    if (fs::equivalent(file, path, told_below)) {
       fail(ErrorKind::usage, "the trace would replace '{}', which it reads", file);
+    }
   }
+  fs::create_directories(fs::path(path).parent_path(), told_below);
+  require_writable(path);
+}
+
+Recording saved(const std::string& path, const Trace& trace) {
+  Recording recording{path,          {}, trace.budget, over_budget(trace.budget, trace.snapshot, trace.snapshot), {},
+                      trace.snapshot};
+  save(path, trace);
+  return recording;
 }
 
 /// A file is named for its contents, so writing it never spoils the trace that is about to be replaced.
@@ -75,14 +86,27 @@ std::vector<std::string> data_files_of(const Case& c) {
 
 Recording record(const Case& c, const std::string& path, const Budget& budget, const Threads& host) {
   const Prepared prepared = prepare(c, host);
-  refuse_overwriting(prepared, path);
-  std::error_code told_below;
-  fs::create_directories(fs::path(path).parent_path(), told_below);
-  require_writable(path);
+  std::vector<std::string> files = data_files_of(prepared.resolved);
+  files.insert(files.end(), prepared.op.files.begin(), prepared.op.files.end());
+  make_room(path, files);
   auto [result, snapshot] = observe(prepared, host);
-  Recording recording{path, std::move(result), budget, over_budget(budget, snapshot, snapshot)};
+  Recording recording{path, std::move(result), budget, over_budget(budget, snapshot, snapshot), {}, snapshot};
   save(path, {lasting_case(c, prepared, recording), budget, std::move(snapshot)});
   return recording;
+}
+
+Recording record_sweep(Case c, const std::vector<SweepRange>& ranges, const std::string& path, const Budget& budget,
+                       const Threads& host) {
+  if (budget.pcc) fail(ErrorKind::usage, "a sweep has no PCC, so its budget is ulp=U or cycles=N");
+  if (c.settings.release == Release{}) c.settings.release = newest_release();
+  make_room(path, plan_sweep(c, ranges).op.files);
+  return saved(path, {.c = c, .budget = budget, .snapshot = observe_sweep(c, ranges, host), .ranges = ranges});
+}
+
+Recording record_program(const ProgramRun& program, const ProgramRunner& runner, const std::string& path,
+                         const Budget& budget) {
+  make_room(path, {program.path});
+  return saved(path, {.budget = budget, .snapshot = observe_program(runner(program)), .program = program});
 }
 
 }  // namespace sfpusim::trace

@@ -6,6 +6,7 @@
 #include <string>
 #include <vector>
 
+#include "verify/program_run.hpp"
 #include "verify/trace/difference.hpp"
 
 namespace sfpusim::trace {
@@ -39,6 +40,7 @@ struct ReplayOptions {
   std::string tt_metal;  ///< For SFPI kernels, as SfpiOptions has it.
   /// Runs in place of each trace's own case: a test that builds its case anew holds that to the trace.
   std::optional<Case> instead;
+  ProgramRunner run_program;  ///< Without it, the trace of a program is an error.
 };
 
 /// Each path is a trace, or a folder to search for them. A bad trace is a Replay with Status::error; only a folder

@@ -7,6 +7,9 @@
 #include <limits>
 
 #include "base/digest.hpp"
+#include "base/names.hpp"
+#include "kernels/language/resolve/sources.hpp"
+#include "kernels/sfpi/version.hpp"
 
 namespace sfpusim::trace {
 namespace {
@@ -58,6 +61,24 @@ std::string digest_of(const Array& array) {
   return digest(array.element() == Element::float64 ? std::as_bytes(array.doubles()) : std::as_bytes(array.words()));
 }
 
+void note_kernels(Snapshot& snapshot, const Case& c, const Op& op, const std::vector<Diagnostic>& diagnostics) {
+  for (const Diagnostic& diagnostic : diagnostics) snapshot.diagnostics.emplace_back(name(diagnostic.kind));
+  std::ranges::sort(snapshot.diagnostics);
+  for (const Provenance& entry : op.provenance) {
+    if (!entry.release.empty()) snapshot.kernels[entry.op] = entry.release;
+  }
+  const auto source = std::ranges::find(op.files, language::FileKind::sfpi, language::kind_by_extension);
+  if (source == op.files.end() || !c.op.files.empty()) return;
+  // A source goes to the first of these that can compile it.
+  std::vector<std::string> versions;
+  for (const sfpi::Toolchain& toolchain :
+       sfpi::find_toolchains(c.op.sfpi.tt_metal, std::filesystem::absolute(*source))) {
+    const std::string version = sfpi::compiler_version(toolchain);
+    if (std::ranges::count(versions, version) == 0) versions.push_back(version);
+  }
+  snapshot.tools["compiler"] = join(versions, " or ");
+}
+
 ObservedRun observe(const Prepared& prepared, const Threads& host) {
   Snapshot snapshot;
   for (size_t i = 0; i < prepared.inputs.size(); ++i) {
@@ -73,11 +94,7 @@ ObservedRun observe(const Prepared& prepared, const Threads& host) {
   snapshot.passed = result.verdict.passed;
   if (result.verdict.metrics) snapshot.metrics = figures(*result.verdict.metrics);
   snapshot.cycles_per_tile = result.cost.cycles_per_tile;
-  for (const Diagnostic& diagnostic : result.diagnostics) snapshot.diagnostics.emplace_back(name(diagnostic.kind));
-  std::ranges::sort(snapshot.diagnostics);
-  for (const Provenance& entry : result.provenance) {
-    if (!entry.release.empty()) snapshot.kernels[entry.op] = entry.release;
-  }
+  note_kernels(snapshot, prepared.resolved, prepared.op, result.diagnostics);
   return {std::move(result), std::move(snapshot)};
 }
 

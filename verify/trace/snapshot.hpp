@@ -30,12 +30,21 @@ struct Figure {
   double value = 0;
 };
 
+/// What a trace is of. A sweep's `launches` are stretches of its inputs. A program's are its ops, and its cycles are
+/// totals.
+enum class Subject : uint8_t { op, sweep, program };
+
+constexpr std::string_view cycles_name(Subject of) { return of == Subject::program ? "cycles" : "cycles_per_tile"; }
+constexpr std::string_view cycles_words(Subject of) { return of == Subject::program ? "cycles" : "cycles per tile"; }
+
 struct Snapshot {
+  Subject subject = Subject::op;
   bool passed = true;
   std::vector<Figure> metrics;  ///< Empty without a golden.
   double cycles_per_tile = 0;
   std::vector<std::string> diagnostics;        ///< Their kinds, sorted.
   std::map<std::string, std::string> kernels;  ///< The release that each op resolved to.
+  std::map<std::string, std::string> tools;    ///< The versions of "ttnn" and the "compiler", and the "device".
   std::vector<Fingerprint> inputs;
   std::vector<Fingerprint> launches;
   Fingerprint output;
@@ -50,6 +59,9 @@ struct ObservedRun {
 };
 
 ObservedRun observe(const Prepared& prepared, const Threads& host);
+
+/// Fills `diagnostics`, `kernels` and `tools`.
+void note_kernels(Snapshot& snapshot, const Case& c, const Op& op, const std::vector<Diagnostic>& diagnostics);
 
 std::string digest_of(const Array& array);
 

@@ -5,6 +5,7 @@
     goldens, chain, results   judge what it read back
     ladder, inside, causes    say why that is off
     rerun, changes, remedies  find what would help
+    diff, diff_*              compare the ops of two installations
 
 This code also runs in interpreters that have ttnn but not sfpusim. So it imports its neighbours by relative names, and
 reaches the C++ through `native`, which needs no particular Python. docs/programs.md is the manual.

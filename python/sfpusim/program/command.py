@@ -14,11 +14,12 @@ import signal
 import subprocess
 import sys
 import tempfile
+from concurrent.futures import ThreadPoolExecutor
 from pathlib import Path
 from typing import IO, Any
 
 from ..errors import Error, InputError, UsageError
-from . import environment, op, timing
+from . import diff, environment, op, timing
 from .native import PACKAGE, Document, plain, render
 from .settings import Checks, Target
 
@@ -34,6 +35,8 @@ ttnn.close_device(device)
 def _parse(words: list[str]) -> argparse.Namespace:
     parser = argparse.ArgumentParser(prog="sfpusim")
     parser.add_argument("command")
+    for name in ("--answer", "--dtype", "--markdown", "--junit"):
+        parser.add_argument(name)
     for name in ("--program", "--arch", "--simulator", "--dispatch", "--html", "--timeline"):
         parser.add_argument(name)
     for name in ("--hardware", "--ignore-hazards", "--round-inputs", "--no-remedies", "--write-program", "--json"):
@@ -61,16 +64,23 @@ def _print_json(document: Document) -> None:
     print(json.dumps(plain(document), indent=2))
 
 
+def _report(document: Document, options: argparse.Namespace, form: str = "text") -> None:
+    """With --answer the JSON goes to that file, for the command that started this one."""
+    if options.answer:
+        Path(options.answer).write_text(json.dumps(plain(document)))
+    elif options.json:
+        _print_json(document)
+    else:
+        print(render(document, form), end="")
+
+
 def _death(status: int) -> str:
     return f"was killed by {signal.Signals(-status).name}" if status < 0 else f"ended with status {status}"
 
 
 def run_program(request: Document, target: Target, output: IO[Any] | None = None, hidden: bool = False) -> Document:
     """Hands `request` to worker.py. The program prints on `output`, and if `hidden` its errors go there too."""
-    if environment.ttnn_folder() is None:
-        raise InputError(environment.no_ttnn())
-    if advice := environment.compiler_advice():
-        raise InputError(advice)
+    environment.require_ttnn()
     variables = environment.applied(environment.variables(target))
     with tempfile.TemporaryDirectory(prefix="sfpusim-") as scratch:
         answer = Path(scratch, "answer.json")
@@ -101,7 +111,7 @@ def _request(options: argparse.Namespace) -> Document:
 
 def _run(options: argparse.Namespace) -> int:
     document = run_program(_request(options), _target(options, options.json), sys.stderr if options.json else None)
-    _print_json(document) if options.json else print(render(document, "text"), end="")
+    _report(document, options)
     return 0 if document["passed"] else 1
 
 
@@ -110,7 +120,7 @@ def _explain(options: argparse.Namespace) -> int:
     document = run_program(request, _target(options, cycles=True), sys.stderr if options.json else None)
     if not document["results"]:
         raise InputError(f"there is nothing to explain. {document['problem']}")
-    _print_json(document) if options.json else print(render(document, "text"), end="")
+    _report(document, options)
     if options.html and "causes" in document:
         Path(options.html).write_text(render(document, "html"), encoding="utf-8")
     return 0
@@ -129,6 +139,18 @@ def _cycles(options: argparse.Namespace) -> int:
         Path(options.timeline).write_text(json.dumps(timing.timeline(document, spans)), encoding="utf-8")
     _print_json(document) if options.json else print(timing.text(plain(document)))
     return 1 if document["exit_status"] else 0
+
+
+def _diff(options: argparse.Namespace) -> int:
+    archs = "wormhole,blackhole" if options.arch in (None, "all") else options.arch
+    dtypes = options.dtype or "bfloat16"
+    with ThreadPoolExecutor(options.threads or os.cpu_count()) as threads:
+        document = diff.diff_document(options.rest[:2], options.rest[2:], archs.split(","), dtypes.split(","), threads)
+    for path, form in ((options.markdown, "diff-markdown"), (options.junit, "diff-junit")):
+        if path and (path, form) != ("-", "diff-markdown"):
+            Path(path).write_text(render(document, form), encoding="utf-8")
+    _report(document, options, "diff-markdown" if options.markdown == "-" else "diff-text")
+    return 0 if document["passed"] else 1
 
 
 def _card(options: argparse.Namespace) -> int:
@@ -175,15 +197,16 @@ def main(words: list[str]) -> int:
         from .worker import work
 
         return work(json.loads(words[1]))
+    if words[0] == "diff-worker":
+        return diff.serve(json.loads(words[1]), words[2])
     if words[0] == "op":
         return op.serve(words[1])
     options = _parse(words)
     try:
         if options.write_program:
             op.write_program(Path(options.program))
-        return {"run": _run, "explain": _explain, "cycles": _cycles, "card": _card, "doctor": _doctor}[options.command](
-            options
-        )
+        commands = {"run": _run, "explain": _explain, "cycles": _cycles, "card": _card, "diff": _diff}
+        return (commands | {"doctor": _doctor})[options.command](options)
     except Error as error:
         print(f"sfpusim: {error}", file=sys.stderr)
     except OSError as error:

@@ -9,6 +9,7 @@ import importlib.util
 import os
 import re
 import shutil
+import subprocess
 import sys
 import tempfile
 from collections.abc import Iterable
@@ -146,10 +147,26 @@ def applied(changes: dict[str, str | None]) -> dict[str, str]:
     return {name: value for name, value in {**os.environ, **changes}.items() if value is not None}
 
 
+def _compiler_places() -> list[Path]:
+    return [root / "runtime/sfpi" for root in metal_roots()[:1]] + [Path("/opt/tenstorrent/sfpi")]
+
+
+def compiler_version() -> str | None:
+    for driver in (each for place in _compiler_places() for each in sorted(place.glob("compiler/bin/*-g++"))):
+        done = subprocess.run([driver, "--version"], capture_output=True, text=True, check=False)
+        return done.stdout.partition("\n")[0] or None
+    return None
+
+
+def require_ttnn() -> None:
+    if problem := no_ttnn() if ttnn_folder() is None else compiler_advice():
+        raise InputError(problem)
+
+
 def compiler_advice() -> str | None:
     """What to do if the SFPI compiler is in neither of the places where tt-metal looks."""
     roots = metal_roots()
-    places = [root / "runtime/sfpi" for root in roots[:1]] + [Path("/opt/tenstorrent/sfpi")]
+    places = _compiler_places()
     if not roots or any((place / "compiler/bin").is_dir() for place in places):
         return None
     wanted = None

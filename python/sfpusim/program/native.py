@@ -62,5 +62,5 @@ def plain(value: Any) -> Any:
 
 
 def render(document: Document, form: str) -> str:
-    """`form` is "text" or "html"."""
+    """`form` is "text" or "html", or for the document of `diff`, "diff-text", "diff-markdown" or "diff-junit"."""
     return str(_answer(_library().sfpusim_program_render(json.dumps(plain(document)).encode(), form.encode())))

@@ -9,7 +9,7 @@ import ttnn
 
 from . import card
 from .calls import Call
-from .environment import ttnn_version
+from .environment import compiler_version, ttnn_version
 from .hidden import hidden_faults
 from .native import Document
 from .recorder import Recorder, op_entry
@@ -58,6 +58,7 @@ def run_document(recorder: Recorder, results: list[Result], ending: Ending, used
     ops = [op_entry(call) for call in recorder.ops]
     entries = [result.entry() for result in results]
     document = {"op": os.path.basename(recorder.program), **card.describe(), "ttnn": ttnn_version()}
+    document["compiler"] = compiler_version()
     document["arch"] = document["arch"] or (ttnn.get_arch_name().partition("_")[0] if used_device else None)
     document["board"] = card.board() or document["arch"]
     notes = []
