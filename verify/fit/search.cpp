@@ -177,7 +177,7 @@ class Search {
           if (grid >= best.grids[i] || tried.contains({i, grid})) continue;
           Candidate next = on_grid(best, i, grid);
           if (next.score.largest <= 3 * most) {
-            choices.push_back({std::move(next), {i, grid}});
+            choices.emplace_back(std::move(next), std::pair{i, grid});
           } else {
             tried.emplace(i, grid);
           }

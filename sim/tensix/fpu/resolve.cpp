@@ -4,6 +4,7 @@
 #include "arch/conversion.hpp"
 #include "arch/opcodes.hpp"
 #include "base/bit_field.hpp"
+#include "base/flatten.hpp"
 
 namespace sfpusim::tensix::matrix {
 namespace {
@@ -99,7 +100,7 @@ DstFormat format_beside_index(const Arithmetic& pool) {
 
 }  // namespace
 
-[[gnu::flatten]] Arithmetic resolve_arithmetic(uint32_t word, const Context& context) {
+SFPUSIM_FLATTEN Arithmetic resolve_arithmetic(uint32_t word, const Context& context) {
   Arithmetic to;
   set_formats(to, context);
   to.mode.arch = context.arch();
@@ -148,7 +149,7 @@ DstFormat format_beside_index(const Arithmetic& pool) {
   return to;
 }
 
-[[gnu::flatten]] MoveToDst resolve_move_to_dst(uint32_t word, const Context& context) {
+SFPUSIM_FLATTEN MoveToDst resolve_move_to_dst(uint32_t word, const Context& context) {
   MoveToDst to;
   const bool from_a = opcode_of(word) == Opcode::mova2d || opcode_of(word) == Opcode::movdbga2d;
   const int src = from_a ? src_a : src_b;
@@ -174,7 +175,7 @@ DstFormat format_beside_index(const Arithmetic& pool) {
   return to;
 }
 
-[[gnu::flatten]] MoveFromDst resolve_move_from_dst(uint32_t word, const Context& context) {
+SFPUSIM_FLATTEN MoveFromDst resolve_move_from_dst(uint32_t word, const Context& context) {
   MoveFromDst to;
   const int src = opcode_of(word) == Opcode::movd2a ? src_a : src_b;
   to.rows = bit_set(word, 13) ? 4 : 1;

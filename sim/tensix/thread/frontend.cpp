@@ -3,12 +3,15 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "base/flatten.hpp"
 
 namespace sfpusim::tensix {
 namespace {
 
 constexpr size_t longest_expansion = 1 << 20;
 constexpr uint32_t nop_word = static_cast<uint32_t>(Opcode::nop) << 24;
+
+[[gnu::noinline]] void refuse_expansion() { fail(ErrorKind::input, "a MOP expands to over a million instructions"); }
 
 }  // namespace
 
@@ -19,13 +22,13 @@ bool Frontend::has_mop() const {
   return expanding_mop_ && ready_.size() > after_mop;
 }
 
-[[gnu::flatten]] void Frontend::expand_next() {
+SFPUSIM_FLATTEN void Frontend::expand_next() {
   const Pushed& pushed = queue_[first_++ % queue_.size()];
   --queued_;
   Pushed* out = expanded_.data();
   const auto emit = [&](std::span<const Pushed> entries, Replayed how) {
     if (const size_t size = out - expanded_.data(); size + entries.size() > expanded_.size()) [[unlikely]] {
-      if (size > longest_expansion) fail(ErrorKind::input, "a MOP expands to over a million instructions");
+      if (size > longest_expansion) refuse_expansion();
       expanded_.resize(2 * (size + entries.size()));
       out = expanded_.data() + size;
     }

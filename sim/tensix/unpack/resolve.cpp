@@ -5,6 +5,7 @@
 #include "arch/config/unpack.hpp"
 #include "arch/unpack_costs.hpp"
 #include "base/bit_field.hpp"
+#include "base/flatten.hpp"
 #include "sim/tensix/unpack/transfer.hpp"
 
 namespace sfpusim::tensix {
@@ -292,7 +293,7 @@ class UnpackResolver {
 };
 
 template <Arch arch, int unpacker>
-[[gnu::flatten]] UnpackTransfer resolve_on(UnpacrWord word, const Context& context) {
+SFPUSIM_FLATTEN UnpackTransfer resolve_on(UnpacrWord word, const Context& context) {
   UnpackTransfer transfer;
   UnpackResolver<arch, unpacker>(word, context, transfer).resolve();
   return transfer;

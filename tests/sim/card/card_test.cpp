@@ -141,7 +141,10 @@ TEST_CASE("random accesses by the host are done or refused") {
   std::vector<uint8_t> bytes;
   for (int i = 0; i < 6000; ++i) {
     bytes.resize(random() >> (51 + random() % 13));
-    for (uint8_t& byte : std::span(bytes).first(std::min<size_t>(bytes.size(), 64))) byte = random() & random();
+    for (uint8_t& byte : std::span(bytes).first(std::min<size_t>(bytes.size(), 64))) {
+      const auto kept = random();
+      byte = random() & kept;
+    }
     const std::array<uint64_t, 6> places{random(),
                                          d.bar0 + random() % (1 << 29),
                                          d.bar0 + 0x1fc0'0000 + random() % 0x1010,

@@ -130,7 +130,8 @@ TEST_CASE("after any random words, and their faults, a coprocessor can be put ba
   for (int i = 0; i < 12'000; ++i) {
     const uint32_t thread = random() % thread_count;
     // Sparse operands reach further than dense ones, which are mostly out of range.
-    const Pushed word{static_cast<uint32_t>(random() % 0xba << 24 | (random() & random() & 0xff'ffff))};
+    const auto kept = random();
+    const Pushed word{static_cast<uint32_t>(random() % 0xba << 24 | (random() & kept & 0xff'ffff))};
     try {
       if (c.tensix.push(thread, {&word, 1}) == 0 || i % 64 == 0) c.tensix.abandon_kernel();
       c.tensix.advance((thread + 1) % thread_count);
