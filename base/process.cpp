@@ -56,7 +56,7 @@ int spawn(pid_t& child, std::vector<std::string>& command, int output) {
   for (int attempt = 0; attempt < 100 && error == ETXTBSY; ++attempt) {
     if (attempt > 0) usleep(10'000);
     error =
-        posix_spawn(&child, command[0].c_str(), &actions, nullptr, c_list(command).data(), c_list(environment).data());
+        posix_spawnp(&child, command[0].c_str(), &actions, nullptr, c_list(command).data(), c_list(environment).data());
   }
   posix_spawn_file_actions_destroy(&actions);
   return error;

@@ -97,6 +97,10 @@ def test_an_interpreter_without_ttnn_gets_advice(sfpusim, tmp_path):
     assert not found["installed"] and "pip install ttnn" in found["problem"]
 
 
+def test_doctor_finds_python3_on_the_path(sfpusim):
+    assert "cannot start" not in sfpusim("doctor", status=(0, 1), env={"PATH": "/usr/bin:/bin"}).stdout
+
+
 def test_doctor_runs_an_op(sfpusim, ttnn_python):
     found = sfpusim.json("doctor", "--python", ttnn_python)["ttnn"]
     assert (found["ready"], found["version"]) == (True, "0.81.1")

@@ -62,7 +62,8 @@ def is_own_file(file: str) -> bool:
 
 
 def is_users_file(file: str) -> bool:
-    return not (file.startswith(_OWN + _PYTHONS) or "-packages/" in file or "/ttnn/ttnn/" in file)
+    is_installed = "-packages/" in file or file.endswith("/bin/pytest")
+    return not (file.startswith(_OWN + _PYTHONS) or is_installed or "/ttnn/ttnn/" in file)
 
 
 def current_site(program: str) -> Site:
