@@ -1,6 +1,7 @@
 """`diff`, traces of programs and `compare PROGRAM.py`, on a copy of ttnn with one coefficient of gelu changed."""
 
 import csv
+import fcntl
 import io
 import json
 import os
@@ -30,19 +31,21 @@ def edited(ttnn_python):
     prefix = pinned.with_name(pinned.name + "-edited")
     (original,) = pinned.glob("lib/python3.??/site-packages/ttnn")
     copy = prefix / original.relative_to(pinned)
-    if not (prefix / "ready").exists():
-        shutil.rmtree(prefix, ignore_errors=True)
-        subprocess.run([ttnn_python, "-m", "venv", "--without-pip", "--system-site-packages", prefix], check=True)
-        shutil.copytree(original, copy, True, shutil.ignore_patterns("sfpi", "__pycache__"), os.symlink)
-        for shared in ("runtime/sfpi", "../ttnn.libs"):
-            (copy / shared).symlink_to((original / shared).resolve())
-        # ttnn takes the real place of __init__.py for its root.
-        for name, old, new in [("__init__.py", "", ""), (HEADER, "-6.6361041488e-02f", "-6.6461041488e-02f")]:
-            text = (original / name).read_text()
-            assert old in text
-            (copy / name).unlink()
-            (copy / name).write_text(text.replace(old, new))
-        (prefix / "ready").touch()
+    with pinned.with_name("edited.lock").open("w") as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # Another worker may be making it.
+        if not (prefix / "ready").exists():
+            shutil.rmtree(prefix, ignore_errors=True)
+            subprocess.run([ttnn_python, "-m", "venv", "--without-pip", "--system-site-packages", prefix], check=True)
+            shutil.copytree(original, copy, True, shutil.ignore_patterns("sfpi", "__pycache__"), os.symlink)
+            for shared in ("runtime/sfpi", "../ttnn.libs"):
+                (copy / shared).symlink_to((original / shared).resolve())
+            # ttnn takes the real place of __init__.py for its root.
+            for name, old, new in [("__init__.py", "", ""), (HEADER, "-6.6361041488e-02f", "-6.6461041488e-02f")]:
+                text = (original / name).read_text()
+                assert old in text
+                (copy / name).unlink()
+                (copy / name).write_text(text.replace(old, new))
+            (prefix / "ready").touch()
     return prefix / "bin/python"
 
 
