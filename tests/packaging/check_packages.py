@@ -75,6 +75,7 @@ def test_the_wheel_beside_ttnn_and_pytorch(run, wheel, root, ttnn_python, tmp_pa
     home = tmp_path / "ttnn"
     run(ttnn_python, "-m", "venv", "--system-site-packages", home)
     run(home / "bin/python", "-m", "pip", "install", "-q", wheel)
+    run(home / "bin/python", "-m", "pip", "install", "-q", "--ignore-installed", "--no-deps", "pytest")  # Its launcher.
     check_program(run, root, home / "bin/sfpusim")
     for library in home.glob("lib/*/site-packages/sfpusim/libsfpusim_*.so"):
         assert system_libraries(run, library, home) == []

@@ -46,8 +46,10 @@ def run_pytest(tmp_path):
 
 
 def test_the_plugin_does_nothing_until_it_is_asked(run_pytest, tmp_path):
-    (tmp_path / "test_it.py").write_text(TESTS)
-    assert "No module named 'ttnn'" in run_pytest()
+    tests = "import sys\ndef test_modules(): assert 'ttnn' not in sys.modules\ndef test_fixtures(device): pass\n"
+    (tmp_path / "test_it.py").write_text(tests)
+    output = run_pytest()
+    assert "1 passed, 1 error" in output and "fixture 'device' not found" in output
 
 
 def test_tests_run_unedited_and_a_missing_op_is_a_named_skip(run_pytest, tmp_path):
