@@ -27,8 +27,8 @@ def card(sfpusim, ttnn_python, tmp_path):
 @pytest.mark.parametrize(("arch", "chip"), [("wormhole", "WORMHOLE_B0"), ("p150", "BLACKHOLE")])
 def test_the_library_has_its_board_and_descriptor_beside_it(card, build, arch, chip):
     found = card("--arch", arch)
-    library = Path(found["library"])
-    assert library.resolve() == build / "libsfpusim_card.so"
+    library = Path(found["library"]).resolve()
+    assert library.read_bytes() == (build / "libsfpusim_card.so").read_bytes()
     assert library.with_name("board").read_text().strip() == arch
     assert f"arch_name: {chip}" in library.with_name("soc_descriptor.yaml").read_text()
     assert found["environment"]["TT_METAL_SIMULATOR"] == str(library)

@@ -82,22 +82,25 @@ def chip_of(library: Path) -> str | None:
 
 
 def _placed(library: Path, board: str, roots: list[Path]) -> Path:
-    """A link to the library, with the board's name and descriptor beside it. The folder appears whole or not at all."""
+    """A copy of the library, with the board's name and descriptor beside it. The folder appears whole or not at all.
+
+    A link would lose those two as soon as a script resolved its path.
+    """
     if not roots:
         raise InputError(no_ttnn())
     descriptor = (roots[0] / "tt_metal/soc_descriptors" / _DESCRIPTORS[CHIPS[board]]).read_bytes()
-    key = hashlib.sha256(os.fsencode(library) + descriptor).hexdigest()[:16]
+    key = hashlib.sha256(os.fsencode(library) + descriptor + library.read_bytes()).hexdigest()[:16]
     folder = cache_folder() / "cards" / f"{board}-{key}"
-    link = Path("card", library.with_suffix(".so").name)
+    copy = Path("card", library.with_suffix(".so").name)
     if not folder.exists():
         folder.parent.mkdir(parents=True, exist_ok=True)
         draft = Path(tempfile.mkdtemp(dir=folder.parent))
         try:
-            (draft / link).parent.mkdir()
-            (draft / link).symlink_to(library)
-            (draft / link).with_name(_DESCRIPTOR).write_bytes(descriptor)
-            (draft / link).with_name("board").write_text(f"{board}\n")
-            # The loader takes $ORIGIN from the link. The wheel's and the archive's libraries are at $ORIGIN/../NAME.
+            (draft / copy).parent.mkdir()
+            shutil.copy(library, draft / copy)
+            (draft / copy).with_name(_DESCRIPTOR).write_bytes(descriptor)
+            (draft / copy).with_name("board").write_text(f"{board}\n")
+            # The loader takes $ORIGIN from the copy. The wheel's and the archive's libraries are at $ORIGIN/../NAME.
             for name in {library.parent.name, "sfpusim.libs"} - {"card"}:
                 (draft / name).symlink_to(library.parent.parent / name)
             draft.chmod(0o755)
@@ -106,7 +109,7 @@ def _placed(library: Path, board: str, roots: list[Path]) -> Path:
             shutil.rmtree(draft)
             if not folder.exists():
                 raise
-    return folder / link
+    return folder / copy
 
 
 def _library(target: Target, roots: list[Path]) -> Path:
