@@ -1,6 +1,7 @@
 # The usual commands. CMake does the building; `make help` lists the targets.
 
 BUILD ?= build
+ARCH := wormhole
 CMAKE_FLAGS ?=
 PYTHON ?= python3
 # The tests use the interpreter that ttnn is installed for, so that one build of the package serves both.
@@ -11,7 +12,7 @@ PYTEST := $(VENV)/bin/python -m pytest -q -rs -n auto
 # A folder that was configured by hand keeps its own generator.
 configure = cmake -S . -B $(1) $(if $(wildcard $(1)/CMakeCache.txt),,-G Ninja) $(CMAKE_FLAGS)
 
-.PHONY: all configured venv demo demo-ttnn test sanitize lint format wheel archive test-packages toolchain clean help
+.PHONY: all configured venv demo demo-ttnn test bench sanitize lint format wheel archive test-packages toolchain clean help
 
 all: configured ## Build build/sfpusim, its libraries and the benchmark
 	cmake --build $(BUILD) --target products sfpusim-bench
@@ -34,6 +35,11 @@ test: $(VENV)/ready ## Build, and run the C++ tests, the Python tests and the re
 	cmake --build $(BUILD)
 	ctest --test-dir $(BUILD) --output-on-failure --no-tests=error -j 2
 	SFPUSIM_BUILD=$(BUILD) $(PYTEST)
+
+bench: all ## Time the card and the vector unit against ttsim: make bench TTSIM=PATH [ARCH=blackhole] [ONLY="add softmax"]
+	$(if $(TTSIM),,$(error give TTSIM=PATH, a libttsim.so with its soc_descriptor.yaml beside it))
+	python=$$($(TTNN_PYTHON)) && "$$python" bench/card_ratios.py $(BUILD)/sfpusim "$(TTSIM)" $(ARCH) $(ONLY)
+	$(BUILD)/sfpusim-bench --ttsim "$(TTSIM)" --arch $(ARCH)
 
 sanitize: $(VENV)/ready ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	$(call configure,$(BUILD)-sanitize) --log-level=WARNING -DSFPUSIM_SANITIZE=ON
