@@ -141,6 +141,7 @@ bool passes_with_outliers(const CompareRow& row) {
 
 std::string threshold_text(const std::vector<CheckResult>& checks) {
   std::vector<std::string> parts;
+  parts.reserve(checks.size());
   for (const CheckResult& check : checks) {
     parts.push_back(check.name == "pcc"       ? fmt::format("PCC {}", check.limit)
                     : check.name == "max-ulp" ? fmt::format("{} ULP", check.limit)

@@ -29,7 +29,8 @@ PartDigests digest_group(const SweepPlan& plan, const Group& group) {
     for (const auto& [encodings, slice, special] : stretches) {
       std::string& part = parts[value_order(slice & part_mask)];
       const auto words = std::span(results).subspan(encodings.first - first, encodings.end - encodings.first);
-      part = digest(part + digest(std::as_bytes(words)));
+      part += digest(std::as_bytes(words));
+      part = digest(part);
     }
   }
   return parts;
