@@ -108,16 +108,6 @@ Tensor lay_out(Tensor tensor, uint32_t pad, const Threads& host, Read read, Fini
   return tensor;
 }
 
-Element element_for(DType dtype) {
-  switch (dtype) {
-    case DType::bfloat16: return Element::bfloat16;
-    case DType::int32: return Element::int32;
-    case DType::uint32: return Element::uint32;
-    case DType::uint16: return Element::uint16;
-    default: return Element::float32;
-  }
-}
-
 bool fits(double value, DType dtype) { return round_to(value, dtype) == value; }
 
 /// An integer dtype's word, or for any float dtype the nearest fp32.
@@ -159,6 +149,16 @@ void require_words(const Tensor& tensor) {
 }
 
 }  // namespace
+
+Element element_for(DType dtype) {
+  switch (dtype) {
+    case DType::bfloat16: return Element::bfloat16;
+    case DType::int32: return Element::int32;
+    case DType::uint32: return Element::uint32;
+    case DType::uint16: return Element::uint16;
+    default: return Element::float32;
+  }
+}
 
 size_t tile_count(const Shape& shape, Layout layout) {
   const size_t elements = element_count(shape);

@@ -38,6 +38,9 @@ size_t word_position(const Shape& shape, Layout layout, size_t index);
 Tensor upload(const Array& values, DType dtype, Layout layout = Layout::tiled, double pad = 0,
               const Threads& host = {});
 
+/// What a dtype's elements are once downloaded.
+Element element_for(DType dtype);
+
 /// ttnn.to_torch. Padding is dropped, and no bit changes: block floats come back as float32.
 Array download(const Tensor& tensor, const Threads& host = {});
 

@@ -77,16 +77,6 @@ class Session {
   int socket_ = -1;
 };
 
-Element element_for(DType dtype) {
-  switch (dtype) {
-    case DType::bfloat16: return Element::bfloat16;
-    case DType::int32: return Element::int32;
-    case DType::uint32: return Element::uint32;
-    case DType::uint16: return Element::uint16;
-    default: return Element::float32;
-  }
-}
-
 }  // namespace
 
 std::string ttnn_interpreter() {
