@@ -153,7 +153,8 @@ class Library {
   const char* replayed() {
     const Replay& found = replay();
     nlohmann::json all{{"problem", found.problem},
-                       {"overflow", found.overflow.source},
+                       {"excursions", nlohmann::json::array({found.excursions[0].source, found.excursions[1].source})},
+                       {"matrix_instructions", found.matrix_instructions},
                        {"narrow_vector_dst", found.narrow_vector_dst}};
     for (size_t rung = 0; rung < found.worst.size(); ++rung) {
       all["rungs"].push_back({{"kind", tensix::shadow::rung_names[rung]},
@@ -255,14 +256,14 @@ void sfpusim_card_label(uint32_t bit) {
   library().guarded([&] { library().replay().label(bit); });
 }
 
-/// Gives the number of cells, and writes up to `most`: each as its rungs, and then 1 if it overflowed.
+/// Gives the number of cells, and writes up to `most`: each as its rungs, and then its excursions.
 size_t sfpusim_card_labelled(double* to, size_t most) {
   size_t count = 0;
   library().guarded([&] {
     for (const auto& cell : library().replay().numbered) {
       if (++count > most) continue;
       to = std::ranges::copy(cell.rungs, to).out;
-      *to++ = cell.overflowed ? 1 : 0;
+      *to++ = cell.excursions;
     }
   });
   return count;

@@ -34,7 +34,6 @@ void Card::read(uint64_t address, std::span<uint8_t> to) {
     if (!route.registers.empty()) return void(std::ranges::copy(route.registers, to.begin()));
     const Node& node = noc_.grid.find(route.noc, route.node);
     noc_.read(node, route.address, to);
-    if (replay_) replay_->host_read(node, route.address, to);
     if (node.kind != Node::Kind::worker) return;
     watchdog_.host_read(*noc_.cores[node.index], route.address, to.size());
     // The host starts the cores of a launch one by one, and only then asks whether they are done.

@@ -61,6 +61,13 @@ void Core::count_cycles() {
   for (const Processor processor : {brisc, ncrisc}) ports_[processor].hart.divert_loads(Meter::watched_l1);
 }
 
+void Core::attach(tensix::shadow::Shadow* shadow) {
+  tensix_.attach(shadow);
+  const bool follows = shadow != nullptr && !is_ethernet();
+  for (const Processor processor : {brisc, ncrisc})
+    ports_[processor].hart.divert_from(follows ? Meter::watched_l1 : ~0U);
+}
+
 riscv::Ram Core::instruction_ram() const {
   return {memory_.bytes().data(), address::instruction_ram, arch == Arch::wormhole ? address::instruction_ram_size : 0};
 }

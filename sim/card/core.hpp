@@ -68,6 +68,7 @@ class Port : public riscv::Device {
   /// Whether what it does now takes time in a launch.
   [[nodiscard]] bool is_metered() const;
   riscv::Access store_register(uint32_t address, uint32_t size, uint32_t value);
+  [[nodiscard]] bool is_in_buffers(uint32_t address) const;
   riscv::Access load_word(uint32_t address, uint32_t& value);
   riscv::Access load_tensix(uint32_t address, uint32_t& value);
   riscv::Access store_tensix(uint32_t address, uint32_t value);
@@ -113,7 +114,8 @@ class Core : tensix::Surroundings {
   void count_cycles();
   std::unique_ptr<Meter> meter;  ///< Null unless they are counted.
 
-  void attach(tensix::shadow::Shadow* shadow) { tensix_.attach(shadow); }
+  /// With a shadow, the replay also sees what BRISC and NCRISC load and store among L1's buffers.
+  void attach(tensix::shadow::Shadow* shadow);
 
   void note(Notice notice);
   std::vector<Notice> warnings;  ///< The card takes these and `faults` after each run.

@@ -85,6 +85,11 @@ std::span<uint8_t> Noc::in_dram(const Node& node, uint64_t address, size_t size)
 }
 
 void Noc::read(const Node& node, uint64_t address, std::span<uint8_t> to) {
+  read_bytes(node, address, to);
+  if (replay != nullptr) replay->was_read(node, address, to);
+}
+
+inline void Noc::read_bytes(const Node& node, uint64_t address, std::span<uint8_t> to) {
   switch (node.kind) {
     case Node::Kind::dram: std::memcpy(to.data(), in_dram(node, address, to.size()).data(), to.size()); return;
     case Node::Kind::ethernet: wake(node.index); [[fallthrough]];

@@ -54,6 +54,7 @@ class Noc {
   };
 
   std::span<uint8_t> in_dram(const Node& node, uint64_t address, size_t size) const;
+  void read_bytes(const Node& node, uint64_t address, std::span<uint8_t> to);
   void carry_out(Core& sender, const NocRequest& request, std::span<const uint8_t> payload);
   void apply(Core& sender, const NocRequest& request, const Node& node, std::span<const uint8_t> payload);
   void check_alignment(Core& sender, const NocRequest& request, const Node& node, Processor processor,

@@ -5,6 +5,7 @@
 
 #include "arch/address_map.hpp"
 #include "sim/card/core.hpp"
+#include "sim/card/replay.hpp"
 #include "sim/tensix/registers/debug_reads.hpp"
 #include "sim/tensix/registers/dst_window.hpp"
 
@@ -84,7 +85,15 @@ uint32_t Port::push(std::span<const uint32_t> words) {
   return push_words(thread(), std::span(pushing_).first(count));
 }
 
+// Such an access gets here only in a replay.
+inline bool Port::is_in_buffers(uint32_t address) const {
+  return address < core_.l1().size() && address >= Meter::watched_l1;
+}
+
 Access Port::load(uint32_t address, uint32_t size, uint32_t& value) {
+  if (is_in_buffers(address)) [[unlikely]] {
+    return core_.noc_.replay->load(core_, *this, address & -size, size, value);
+  }
   if (address - address::blackhole_dst < dst_window_size && core_.arch == Arch::blackhole && is_trisc()) {
     core_.tensix_.settle(thread());
     value = tensix::read_dst_window(core_.tensix_.registers, thread(), address - address::blackhole_dst, size);
@@ -113,6 +122,9 @@ Access Port::store(uint32_t address, uint32_t size, uint32_t value) {
       (processor == brisc || (is_trisc() && address - address::push < 0x1'0000))) {
     tensix::Pushed word{value, hart.pc};
     return push_words(thread() + ((address - address::push) >> 16), {&word, 1}) != 0 ? Access::active : Access::blocked;
+  }
+  if (is_in_buffers(address)) [[unlikely]] {
+    return core_.noc_.replay->store(core_, *this, address & -size, size, value);
   }
   const Access access = store_register(address, size, value);
   if (is_metered() && access != Access::blocked) core_.meter->stored(processor, address, value);

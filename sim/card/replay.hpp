@@ -29,27 +29,40 @@ class Replay {
   };
 
   std::array<Worst, tensix::shadow::rung_count> worst;
-  Worst overflow;
+  std::array<Worst, tensix::shadow::excursion_count> excursions;  ///< Where most of each happened.
+  uint64_t matrix_instructions = 0;
   bool narrow_vector_dst = false;
   std::string problem;
 
-  /// From now on the host reads this bit of each cell's number, as CellMemory::label has it, in place of its value.
+  /// From now on a read gives this bit of each cell's number, as CellMemory::label has it, in place of its value. Only
+  /// the host may read then, by itself or through the kernels of fast dispatch.
   void label(uint32_t bit);
   /// Those that the host has read since.
   std::vector<tensix::shadow::Cell> numbered;
 
   void sent(const Core& sender, const NocRequest& request);
-  void host_read(const Node& node, uint64_t address, std::span<uint8_t> bytes);
+  void was_read(const Node& node, uint64_t address, std::span<uint8_t> bytes);
+  /// These carry out a processor's accesses to L1. A register that is stored as it was loaded takes its cells along.
+  riscv::Access load(const Core& core, Port& port, uint32_t address, uint32_t size, uint32_t& value);
+  riscv::Access store(const Core& core, Port& port, uint32_t address, uint32_t size, uint32_t value);
   /// Takes the cores' findings, while their kernels are still in L1.
   void gather();
 
  private:
+  /// A register's last load from L1.
+  struct Origin {
+    uint32_t address = 0;
+    uint32_t size = 0;
+    uint32_t value = 0;
+  };
+  using Origins = std::array<Origin, 32>;
+
   Noc& noc_;
   KernelSources& sources_;
   tensix::shadow::CellMemory memory_;
   std::vector<std::unique_ptr<tensix::shadow::Shadow>> shadows_;
   std::optional<uint32_t> label_;
-  uint64_t matrix_instructions_ = 0;
+  std::vector<std::array<Origins, processor_count>> origins_;  ///< For each core.
 };
 
 }  // namespace sfpusim::card

@@ -134,7 +134,7 @@ Hart::Stop Hart::run(Device& device, DecodeCache& cache, uint64_t budget) {
         return true;
       };
       const auto stores = [&]<class T>(T value) __attribute__((always_inline)) {
-        uint8_t* place = ram_at((a + in.imm) & -sizeof(T));
+        uint8_t* place = ram_at((a + in.imm) & -sizeof(T), storable_);
         if (place == nullptr) return catch_up(), store(device, a + in.imm, value);
         // A loop that stores what is there already would still undo another's write, so that place is watched too.
         read_as<T>(place) == value ? idle_.loaded(a + in.imm, sizeof(T), value) : idle_.changed_something();

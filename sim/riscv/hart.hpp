@@ -1,6 +1,7 @@
 // One of a core's RISC-V processors: RV32IM with Zba, Zbb and Zaamo, and Tensix instructions inline in its code.
 #pragma once
 
+#include <algorithm>
 #include <bitset>
 #include <cstdint>
 
@@ -25,7 +26,7 @@ class Hart {
   };
 
   Hart(Arch arch, Ram shared, Ram local)
-      : costs_(&chip_costs(arch)), shared_(shared), loadable_(shared), local_(local) {}
+      : costs_(&chip_costs(arch)), shared_(shared), loadable_(shared), storable_(shared), local_(local) {}
 
   Gprs x{};
   uint32_t pc = 0;  ///< While a device is called, and after an Error, the instruction that is running.
@@ -44,6 +45,11 @@ class Hart {
 
   /// From now on, loads from this much of the start of shared RAM go to the device.
   void divert_loads(uint32_t size) { loadable_ = {shared_.bytes + size, shared_.base + size, shared_.size - size}; }
+  /// From now on, loads and stores in shared RAM from this address up go to the device. ~0 ends that.
+  void divert_from(uint32_t address) {
+    storable_.size = std::min(address - shared_.base, shared_.size);
+    loadable_.size = storable_.size - (loadable_.base - shared_.base);
+  }
   [[nodiscard]] const Ram& local() const { return local_; }
 
   /// The part of `cycles` that was spent in kernels.
@@ -74,6 +80,7 @@ class Hart {
   const ChipCosts* costs_;
   Ram shared_;
   Ram loadable_;
+  Ram storable_;
   Ram local_;
   Ram code_;
   IdleLoop idle_;

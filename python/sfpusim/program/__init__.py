@@ -2,8 +2,9 @@
 
     command, environment      start a program with the card in place
     hooks, recorder, host     record its ops, and its own PyTorch code
-    goldens, chain, results   judge what it read back
-    ladder, inside, causes    say why that is off
+    goldens, stand_ins        say what each op means
+    chain, results            judge what it read back
+    ladder, inside, causes    say why that is off, with `replay` for the stages
     rerun, changes, remedies  find what would help
     diff, diff_*              compare the ops of two installations
 

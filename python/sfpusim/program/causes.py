@@ -83,7 +83,8 @@ def _example(rung: Rung) -> str:
     exact, changed = float(old.flatten()[worst]), float(new.flatten()[worst])
     digits = next((n for n in range(4, 17) if f"{exact:.{n}g}" != f"{changed:.{n}g}"), 17)
     count = int((~same(old, new)).sum())
-    text = f"It changes {'all' if count == old.numel() else f'{count:,} of the'} {old.numel():,} elements of the output"
+    part = "all" if count == old.numel() else f"{count:,} of the"
+    text = f"It changes {part} {old.numel():,} elements of the output" if old.numel() > 1 else "It changes the output"
     if old.isfinite().all() and new.isfinite().all():
         text += f", by a relative error of {own_error(rung):.3g}"
     if (scale := scale_of(old, new)) is not None:

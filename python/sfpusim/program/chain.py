@@ -2,17 +2,13 @@
 
 from __future__ import annotations
 
-import contextlib
 import functools
 from collections.abc import Callable, Collection, Iterable, Mapping
-
-import torch
 
 from .calls import Call, Tensor, Value, upstream
 from .goldens import golden
 from .loss import relative_error
-from .progress import silenced
-from .rerun import holding, repeats, rerun
+from .stand_ins import StandIns, copied_operand
 
 # A step of PyTorch that misses its own result by more was changed behind the recording's back, through a view.
 _HOST_TOLERANCE = 0.05
@@ -25,7 +21,7 @@ class Meanings:
         self.round_inputs = round_inputs
         self.unrounded = False  # Whether an input is what it was before the program's own cast of it.
         self.unjudged: set[Call] = set()
-        self.repeats = functools.cache(repeats)
+        self.stand_ins = StandIns()
         self._trusted = functools.cache(self._is_trusted)
 
     def _is_trusted(self, call: Call) -> bool:
@@ -45,16 +41,9 @@ class Meanings:
         if exact is not None:
             return exact
         self.unjudged.add(call)
-        return self._stand_in(call, values)
-
-    def _stand_in(self, call: Call, values: Mapping[Value, Tensor]) -> list[Tensor]:
-        """The device itself, on the operands rounded to their dtypes, so that earlier errors are still seen."""
-        instead = {each: holding(each, values[each]) for each in call.operands if values.get(each) is not None}
-        if call.index is not None and any(not torch.equal(new.data, old.data) for old, new in instead.items()):
-            with silenced(), contextlib.suppress(RuntimeError):
-                if self.repeats(call):
-                    return [value.data for value in rerun(call, instead).outputs]
-        return [value.data for value in call.outputs]
+        if call.index is not None and (source := copied_operand(call)):
+            return [values.get(source, source.data).reshape(call.outputs[0].data.shape)]
+        return self.stand_ins.outputs(call, values)
 
 
 class Chain:

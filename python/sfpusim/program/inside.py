@@ -1,33 +1,30 @@
-"""The level inside an op: which stage of the hardware lost what the op lost.
-
-The op runs again while the card replays its instructions in doubles. That gives each output on a series of rungs: with
-no stage of the hardware making errors, then with one more at a time.
-"""
+"""The level inside an op: which stage of the hardware lost what the op lost."""
 
 from __future__ import annotations
 
-import contextlib
-import ctypes
-import json
-import os
+import dataclasses
 from collections.abc import Iterator
-from typing import Any, NamedTuple
+from typing import NamedTuple
 
 import torch
-import ttnn
 
-from . import card, hooks
-from .calls import Call, Tensor, leaves
-from .loss import same
-from .native import Document
-from .recorder import settle
-from .rerun import live_arguments
+from .calls import Call, Tensor, leaves, mapped
+from .goldens import golden
+from .loss import relative_error, same
+from .replay import Replay, ReplayError, can_replay, replay
 
-_MOST_ELEMENTS = 1 << 21  # Each takes some hundred bytes.
 _NOISE = 1e-11  # Of sums of doubles, beside the largest element.
-_NO_STAGE = "The op differs from its golden even with every stage that the replay follows turned off."
+_GROSS = 0.25  # An element that leaving the range has spoilt is off by at least this much of itself.
+_NO_STAGE = (
+    "The op differs from its golden even with every stage that the replay follows turned off. It may convert an "
+    "operand or make a constant on the host, or compute on a RISC-V core."
+)
 _NARROW_DST = (
     "The SFPU kernel's result is off. In a 16-bit Dst, that includes the rounding of what it loads and stores."
+)
+_EXCURSIONS = (  # In the card's order.
+    "A value overflows in the SFPU at that line, and these elements depend on it.",
+    "A value is flushed to zero in the SFPU at that line, and these elements depend on it.",
 )
 
 
@@ -38,53 +35,6 @@ class Stage(NamedTuple):
     reason: str = ""  # What the hardware did, if there is more to say than its kind does.
 
 
-class ReplayError(Exception):
-    """Why the stages of an op cannot be told apart."""
-
-
-@contextlib.contextmanager
-def _replaying(library: ctypes.CDLL) -> Iterator[None]:
-    library.sfpusim_card_replay(1)
-    try:
-        yield
-    finally:
-        library.sfpusim_card_replay(0)
-
-
-def _cells(library: ctypes.CDLL, tensor: Any, width: int) -> Tensor:
-    """For each element, its rungs and whether it overflowed. The card puts each cell's number in the signs that it
-    gives to `to_torch`, a bit at a time, so that nothing here needs to know of tiles, padding or shards."""
-    library.sfpusim_card_labelled.restype = ctypes.c_size_t
-
-    def signs(bit: int) -> Tensor:
-        library.sfpusim_card_label(bit)
-        return ttnn.to_torch(tensor).signbit().long() << bit
-
-    numbers = signs(0)
-    count = library.sfpusim_card_labelled(None, ctypes.c_size_t(0))
-    cells = torch.empty(count, width, dtype=torch.float64)
-    library.sfpusim_card_labelled(ctypes.c_void_p(cells.data_ptr()), ctypes.c_size_t(count))
-    # An element without a cell keeps its sign, and so comes to 0 or to more than `count`.
-    for bit in range(1, (count + 1).bit_length()):
-        numbers += signs(bit)
-    if ((numbers == 0) | (numbers > count)).any():
-        raise ReplayError("its output could not be traced back to a packer")
-    return cells[numbers - 1]
-
-
-def _replay(library: ctypes.CDLL, call: Call) -> tuple[Document, list[Tensor]]:
-    library.sfpusim_card_replayed.restype = ctypes.c_char_p
-    args, kwargs = live_arguments(call)
-    settle()
-    with _replaying(library):
-        outputs = leaves(call.function(*args, **kwargs), ttnn.Tensor)
-        settle().raise_errors(call.name)
-        found = json.loads(library.sfpusim_card_replayed().decode(errors="replace"))
-        if found["problem"]:
-            raise ReplayError(found["problem"])
-        return found, [_cells(library, each, len(found["rungs"]) + 1) for each in outputs]
-
-
 def _differ(first: list[Tensor], second: list[Tensor]) -> bool:
     return any(
         not (same(a, b) | ((a - b).abs() <= _NOISE * a.nan_to_num(0, 0, 0).abs().max())).all()
@@ -92,21 +42,47 @@ def _differ(first: list[Tensor], second: list[Tensor]) -> bool:
     )
 
 
-def _before_any_stage(found: Document, exact: list[Tensor], cells: list[Tensor]) -> list[Stage]:
+def _distance(first: list[Tensor], second: list[Tensor]) -> float:
+    return sum(relative_error(a, b) for a, b in zip(first, second, strict=True))
+
+
+def _nearest_bfloat16(number: float) -> float:
+    return float(torch.tensor(number, dtype=torch.float32).bfloat16())
+
+
+def _cut_to_bfloat16(number: float) -> float:
+    return float((torch.tensor(number, dtype=torch.float32).view(torch.int32) & -0x10000).view(torch.float32))
+
+
+def _rounded_scalars(call: Call, exact: list[Tensor], first: list[Tensor]) -> Iterator[Stage]:
+    """An op converts its scalars on the host. That is a stage if the golden of the converted ones is much nearer."""
+    found = []
+    for convert in (_nearest_bfloat16, _cut_to_bfloat16):
+        args, kwargs = mapped((call.args, call.kwargs), float, convert)
+        scalars = zip(*(leaves(each, float) for each in ((call.args, call.kwargs), (args, kwargs))), strict=True)
+        changes = [f"{old:.9g} becomes {new:.9g}" for old, new in scalars if old != new and old == old]
+        if changes and (outputs := golden(dataclasses.replace(call, args=args, kwargs=kwargs), {})):
+            reason = f"The op makes a bfloat16 of its scalar: {' and '.join(changes)}."
+            found.append(Stage("input-rounding", None, [each.double() for each in outputs], reason))
+    best = min(found, key=lambda stage: _distance(first, stage.outputs), default=None)
+    if best and _distance(first, best.outputs) < 0.8 * _distance(first, exact):
+        yield best
+
+
+def _in_the_sfpu(found: Replay, exact: list[Tensor]) -> Iterator[Stage]:
     """From the golden to the first rung, on which only the SFPU's code is not exact."""
-    first = [each[..., 0] for each in cells]
-    sfpu = found["rungs"][0]
-    if not sfpu["acted"]:
-        return [Stage("op", None, first, _NO_STAGE)]
-    steps = []
-    narrow = found["narrow_vector_dst"]
-    if narrow and all(same(each, each.bfloat16()).all() for each in first):
-        exact = [each.bfloat16().double() for each in exact]
-        steps.append(Stage("dst-rounding", sfpu["source"] or None, exact))
-    overflowed = [torch.where(each[..., -1] != 0, each[..., 0], old) for each, old in zip(cells, exact, strict=True)]
-    reason = "A value overflows in the SFPU, and these elements depend on it."
-    steps.append(Stage("range", found["overflow"] or None, overflowed, reason))
-    return [*steps, Stage(sfpu["kind"], sfpu["source"] or None, first, _NARROW_DST if narrow else "")]
+    first, sfpu = found.rung(0), found.findings["rungs"][0]
+    for dtype in (torch.bfloat16, torch.float32):
+        if all(same(each, each.to(dtype)).all() for each in first):
+            exact = [each.to(dtype).double() for each in exact]
+            yield Stage("dst-rounding", sfpu["source"] or None, exact)
+            break
+    for kind, reason in enumerate(_EXCURSIONS):
+        spoilt = (~((new - old).abs() < _GROSS * old.abs()) for new, old in zip(first, exact, strict=True))
+        picks = (a & b for a, b in zip(found.excursion(kind), spoilt, strict=True))
+        exact = [torch.where(*each) for each in zip(picks, first, exact, strict=True)]
+        yield Stage("range", found.findings["excursions"][kind] or None, exact, reason)
+    yield Stage(sfpu["kind"], sfpu["source"] or None, first, _NARROW_DST if found.findings["narrow_vector_dst"] else "")
 
 
 def stages(call: Call, exact: list[Tensor]) -> list[Stage]:
@@ -114,26 +90,18 @@ def stages(call: Call, exact: list[Tensor]) -> list[Stage]:
 
     The ladder asks for those of the few ops that matter, and believes them only if the last has the device's bits.
     """
-    library = card.library()
-    if library is None or not all(value.on_device and value.data.is_floating_point() for value in call.outputs):
+    if not can_replay(call):
         return []
-    if "TT_METAL_SLOW_DISPATCH_MODE" not in os.environ:
-        raise ReplayError("that needs slow dispatch")
-    if sum(value.data.numel() for value in call.outputs) > _MOST_ELEMENTS:
-        raise ReplayError("it is too large to replay")
-    try:
-        with hooks.unobserved(), hooks.closing_new_devices():
-            found, cells = _replay(library, call)
-        exact = [each.double().reshape(cell.shape[:-1]) for each, cell in zip(exact, cells, strict=True)]
-    except ReplayError:
-        raise
-    except Exception as error:
-        raise ReplayError("it could not be run again from its saved operands") from error
-    steps = _before_any_stage(found, exact, cells) + [
-        Stage(rung["kind"], rung["source"] or None, [each[..., place] for each in cells])
-        for place, rung in enumerate(found["rungs"])
-        if place > 0
-    ]
+    found = replay(call)
+    exact, first, rungs = [each.double() for each in exact], found.rung(0), found.findings["rungs"]
+    if _differ([torch.where(*each) for each in zip(found.untraced, first, exact, strict=True)], exact):
+        raise ReplayError("its output could not be traced back to a packer")
+    steps = list(_rounded_scalars(call, exact, first))
+    if rungs[0]["acted"]:
+        steps += _in_the_sfpu(found, steps[-1].outputs if steps else exact)
+    else:
+        steps.append(Stage("op", None, first, _NO_STAGE))
+    steps += [Stage(rung["kind"], rung["source"] or None, found.rung(n)) for n, rung in enumerate(rungs) if n > 0]
     kept: list[Stage] = []
     for step in steps:
         if _differ(kept[-1].outputs if kept else exact, step.outputs):

@@ -11,6 +11,7 @@ from .calls import Call, Tensor, Value
 from .chain import Chain
 from .inside import Stage
 from .loss import Loss, relative_error, same
+from .replay import ReplayError
 
 # Each rung costs one pass over the rest of the program. A fixed number of them keeps the time linear.
 _MOST_PASSES = 48
@@ -40,22 +41,36 @@ def _rounded_alone(values: Tensor, digits: int) -> Tensor:
     return torch.where(values.isfinite(), torch.ldexp((fraction * 2**digits).round(), exponent - digits), values)
 
 
-def _out_of_range(before: Tensor, after: Tensor) -> Tensor:
-    flushed = (before.abs() < _SMALLEST) & (after == 0)
-    return flushed | (before.isfinite() & (before.abs() > _LARGEST) & after.isinf())
+def _operands_like(call: Call, output: Tensor) -> list[Tensor]:
+    found = (value.data for value in call.operands if value.data is not None)
+    return [each for each in found if each.shape == output.shape and each.is_floating_point()]
 
 
-def _special(before: Tensor, _: Tensor) -> Tensor:
-    return ~before.isfinite()
+def _out_of_range(call: Call, before: Tensor, after: Tensor) -> Tensor:
+    picks = (before.abs() < _SMALLEST) & (after == 0)
+    picks |= before.isfinite() & (before.abs() > _LARGEST) & after.isinf()
+    for operand in _operands_like(call, before):
+        picks |= (operand != 0) & (operand.abs() < _SMALLEST)
+    return picks
 
 
-def _sorted_by_value(before: list[Tensor], stage: Stage) -> list[Stage]:
+def _special(call: Call, before: Tensor, _: Tensor) -> Tensor:
+    picks = ~before.isfinite()
+    for operand in _operands_like(call, before):
+        picks |= ~operand.isfinite()
+    return picks
+
+
+def _sorted_by_value(call: Call, before: list[Tensor], stage: Stage) -> list[Stage]:
     """Any stage can flush a value or lose a NaN. Those elements come first, under their own kinds."""
     steps = []
-    for kind, picks in (("range", _out_of_range), ("special-value", _special)):
+    for kind, picker in (("range", _out_of_range), ("special-value", _special)):
+        if kind == stage.kind:
+            continue
         pairs = [(old.double(), new.double()) for old, new in zip(before, stage.outputs, strict=True)]
-        if any((picks(old, new) & ~same(old, new)).any() for old, new in pairs):
-            mixed = [torch.where(picks(old, new), new, old) for old, new in pairs]
+        picks = [picker(call, old, new) & ~same(old, new) for old, new in pairs]
+        if any(each.any() for each in picks):
+            mixed = [torch.where(each, new, old) for each, (old, new) in zip(picks, pairs, strict=True)]
             before = [each if old.is_floating_point() else old for each, old in zip(mixed, before, strict=True)]
             steps.append(Stage(kind, stage.kernel_source, before))
     return [*steps, stage]
@@ -117,7 +132,7 @@ class Ladder:
         found = []
         try:
             found = inside.stages(call, self._chain.meanings.outputs(call, {})) if opened else []
-        except inside.ReplayError as error:
+        except ReplayError as error:
             self.notes.append(f"No stage is named inside {call.name} ({call.site}): {error}.")
         if found and _all_same(found[-1].outputs, device):
             return found
@@ -132,7 +147,7 @@ class Ladder:
         before, loss = self._chain.meanings.outputs(call, {}), self._losses[step]
         rungs = []
         for stage in self._stages(call, opened):
-            for kind, source, after, reason in _sorted_by_value(before, stage):
+            for kind, source, after, reason in _sorted_by_value(call, before, stage):
                 if _all_same(before, after):
                     continue
                 given = {

@@ -28,7 +28,8 @@ class Result:
     exact: Tensor  # The chain of its ops.
     reference: Tensor = None  # The program's own, if one was found.
     reference_site: Site | None = None
-    unjudged: list[Call] = field(default_factory=list)
+    unjudged: list[Call] = field(default_factory=list)  # The first few ops behind it that have no golden.
+    replayed: list[Call] = field(default_factory=list)  # Those of them for which a replay stands in.
     verdict: Document = field(default_factory=dict)
 
     @property
@@ -93,6 +94,7 @@ def judged_results(readings: list[Reading], host: HostLog, checks: Checks, meani
     results = [each for reading in readings for each in _results_of(reading, exact, host, not checks.round_inputs)]
     for result in results:
         result.unjudged = behind[result.value.producer]
+        result.replayed = [call for call in result.unjudged if call in meanings.stand_ins.replayed]
         result.verdict = result.judge(result.value.data, checks)
     return results
 

@@ -44,14 +44,26 @@ def _problem(recorder: Recorder, ending: Ending, used_device: bool) -> str | Non
     return "The program read no tensor back with ttnn.to_torch, so nothing was checked."
 
 
-def _unjudged_note(calls: list[Call]) -> str:
+def _named(calls: list[Call]) -> str:
     names = list(dict.fromkeys(f"{call.name} ({call.site})" for call in calls))
-    more = f" and {len(names) - 4} more" if len(names) > 4 else ""
-    return (
-        f"There is no usable golden for {', '.join(names[:4])}{more}, so the device stands in for it. An error of its "
-        "own shows only against a reference of the program's. Earlier errors are followed through it if it can be "
-        "run again to the same bits."
-    )
+    return ", ".join(names[:4]) + (f" and {len(names) - 4} more" if len(names) > 4 else "")
+
+
+def _unjudged_notes(results: list[Result]) -> list[str]:
+    notes = []
+    if replayed := [call for result in results for call in result.replayed]:
+        notes.append(
+            f"There is no usable golden for {_named(replayed)}, so a replay of its own instructions stands in, with no "
+            "stage making errors. Its roundings and fidelity are judged. An error in its formula or its SFPU code "
+            "shows only against a reference of the program's."
+        )
+    if others := [call for result in results for call in result.unjudged if call not in result.replayed]:
+        notes.append(
+            f"There is no usable golden for {_named(others)}, so the device stands in for it. An error of its own "
+            "shows only against a reference of the program's. Earlier errors are followed through it if it can be "
+            "run again to the same bits."
+        )
+    return notes
 
 
 def run_document(recorder: Recorder, results: list[Result], ending: Ending, used_device: bool = True) -> Document:
@@ -66,8 +78,7 @@ def run_document(recorder: Recorder, results: list[Result], ending: Ending, used
         result = leading(results, ending.status != 0)
         document |= result.entry() | {"result": results.index(result), "elements": result.value.data.numel()}
         notes += hidden_faults(result.golden, result.value.data, result.dtype)
-    if unjudged := [call for result in results for call in result.unjudged]:
-        notes.append(_unjudged_note(unjudged))
+    notes += _unjudged_notes(results)
     if recorder.traced:
         notes.append(f"{recorder.traced:,} ops went into a trace. They are not recorded, and their results not judged.")
     return document | {

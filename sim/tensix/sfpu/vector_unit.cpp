@@ -102,6 +102,12 @@ void VectorUnit::idle(uint32_t cycles, const Context& context) {
 
 bool VectorUnit::busy() const { return own_->state.unfinished && !own_->state.unfinished->pipeline.macros.empty(); }
 
+VectorUnit::Lanes VectorUnit::lanes(int lreg) const {
+  Lanes found = own_->state.lanes[lreg];
+  if (const sfpu::Knowledge& known = own_->state.known[lreg]; known.uniform) found.fill(known.value);
+  return found;
+}
+
 void VectorUnit::seed(uint32_t seed) {
   using sfpu::group_lanes;
   std::array<uint32_t, 2 * group_lanes> slots{};

@@ -1,6 +1,7 @@
 // One core's vector unit. It runs words in blocks, each compiled once for all the cores of a card.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <span>
@@ -53,6 +54,10 @@ class VectorUnit {
 
   /// Whether load macros have scheduled something that has yet to run.
   [[nodiscard]] bool busy() const;
+
+  using Lanes = std::array<uint32_t, 32>;
+  /// Of L0 to L16, with any write that is in flight.
+  [[nodiscard]] Lanes lanes(int lreg) const;
 
   /// A write to the PRNG's seed register.
   void seed(uint32_t seed);

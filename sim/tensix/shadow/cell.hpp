@@ -28,9 +28,12 @@ inline constexpr std::array<std::string_view, rung_count> rung_names{"approximat
 
 inline bool alike(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 
+/// The ways in which the vector unit can take a value out of range.
+enum Excursion : uint8_t { overflow, flush, excursion_count };
+
 struct Cell {
   std::array<double, rung_count> rungs{};
-  bool overflowed = false;  ///< It depends on a result that overflowed in the vector unit.
+  uint8_t excursions = 0;  ///< A bit for each Excursion of a result on which it depends.
 
   static Cell constant(double value) {
     Cell cell;
@@ -48,10 +51,10 @@ struct Cell {
     const double from = all_on();
     for (size_t rung = stage; rung < rung_count; ++rung) {
       double& value = rungs[rung];
-      if (alike(value, from)) {
-        value = to;
-      } else if (std::isfinite(from)) {
+      if (std::isfinite(from)) [[likely]] {
         value = to + (value - from);
+      } else if (alike(value, from)) {
+        value = to;
       }
     }
   }

@@ -5,7 +5,8 @@
 namespace sfpusim::tensix::shadow {
 namespace {
 
-constexpr uint64_t longest_run = uint64_t{16} * 32;
+constexpr uint64_t widest_datum = 32;
+constexpr uint64_t longest_run = 16 * widest_datum;
 /// A positive, finite datum in every format, and a fair shared exponent.
 constexpr uint8_t plain_byte = 0x77;
 
@@ -68,6 +69,21 @@ void CellMemory::copy(uint64_t from, uint64_t to, uint64_t bits) {
   const Runs moved = within(from, from + bits);
   erase(to, to + bits);
   for (const auto& [place, run] : moved) runs_.emplace(place - from + to, run);
+}
+
+void CellMemory::copy_piece(uint64_t from, uint64_t to, uint32_t bits) {
+  const std::scoped_lock lock(busy_);
+  Runs moved;
+  for (auto [place, run] : within(from - std::min<uint64_t>(from, widest_datum), from + bits)) {
+    const auto earlier = static_cast<uint32_t>((std::max(from, place) - place) / run.bits);
+    if (earlier >= run.count) continue;
+    moved.emplace_back(place + uint64_t{earlier} * run.bits - from + to,
+                       Run{run.row, run.first + earlier, run.count - earlier, run.bits});
+  }
+  for (const auto& [place, run] : moved) {
+    erase(place, place + uint64_t{run.count} * run.bits);
+    runs_.emplace(place, run);
+  }
 }
 
 void CellMemory::label(uint64_t place, std::span<uint8_t> bytes, uint32_t bit, std::vector<Cell>& numbered) const {

@@ -22,6 +22,8 @@ class CellMemory {
   /// A constant, unless a datum of that size and value was written there.
   [[nodiscard]] Cell read(uint64_t place, uint32_t bits, double on_card) const;
   void copy(uint64_t from, uint64_t to, uint64_t bits);
+  /// For a processor, which may copy a datum in pieces: its cell goes with its last bit.
+  void copy_piece(uint64_t from, uint64_t to, uint32_t bits);
 
   /// For finding each cell's place in a tensor, whatever its layout. Appends the cells among these bytes to
   /// `numbered`, and makes each datum negative if its number there, from 1, has `bit` set. Bytes with no cell among

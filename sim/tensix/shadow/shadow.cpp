@@ -8,15 +8,6 @@
 
 namespace sfpusim::tensix::shadow {
 
-void Shadow::change(Cell& cell, Rung stage, double to) {
-  const double from = cell.all_on();
-  if (const double error = to - from; std::isfinite(error)) {
-    tallies_[stage].errors += error * error;
-    tallies_[stage].values += from * from + to * to;
-  }
-  if (!alike(from, to)) cell.change(stage, to);
-}
-
 void Shadow::give_up(std::string_view why) {
   if (findings.problem.empty()) findings.problem = why;
 }
@@ -25,11 +16,13 @@ CellRow& Shadow::src_row(const matrix::SrcRows& rows, uint32_t row) {
   return src_[(2 * rows.src + rows.bank) * src_rows + (rows.first + row) % src_rows];
 }
 
-CellRow Shadow::src_cells(const matrix::SrcRows& rows, uint32_t row, const Registers& registers) {
+const CellRow& Shadow::src_cells(const matrix::SrcRows& rows, uint32_t row, const Registers& registers) {
   const SrcBank::Row& words = registers.src[rows.src].banks[rows.bank].rows[(rows.first + row) % src_rows];
-  CellRow cells = src_row(rows, row);
-  for (size_t column = 0; column < cells.size(); ++column)
-    cells[column] = cells[column].or_else(float_of(words[column]));
+  CellRow& cells = src_row(rows, row);
+  for (size_t column = 0; column < cells.size(); ++column) {
+    const double on_card = float_of(words[column]);
+    if (!alike(cells[column].all_on(), on_card)) cells[column] = Cell::constant(on_card);
+  }
   return cells;
 }
 
@@ -44,7 +37,7 @@ Cell Shadow::in_dst(const Dst& dst, uint32_t index, uint32_t column, bool wide) 
 void Shadow::move(const matrix::MoveToDst& op, const Registers& registers) {
   std::vector<CellRow> rows(op.rows);
   for (uint32_t row = 0; row < op.rows; ++row) {
-    const CellRow from = src_cells(op.from, op.one_row ? 0 : row, registers);
+    const CellRow& from = src_cells(op.from, op.one_row ? 0 : row, registers);
     const uint32_t index = index_of(op.to, registers.dst, row);
     // A low half gives back what was cut when the top half was moved.
     for (uint32_t column = 0; column < dst_columns; ++column) {
@@ -120,9 +113,9 @@ void Shadow::after(const Context& context) {
   if (finish_) std::exchange(finish_, nullptr)(context.registers);
   for (uint8_t stage = 0; stage < rung_count; ++stage) {
     const Tally tally = std::exchange(tallies_[stage], {});
-    if (tally.errors == 0) continue;
+    if (tally.errors == 0 && !tally.lost_special) continue;
     Tally& total = findings.sites[{static_cast<Rung>(stage), context.thread_number, context.pc}];
-    total = {total.errors + tally.errors, total.values + tally.values};
+    total = {total.errors + tally.errors, total.values + tally.values, total.lost_special || tally.lost_special};
   }
 }
 

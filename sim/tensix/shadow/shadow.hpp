@@ -12,6 +12,7 @@
 #include "sim/tensix/pack/packer.hpp"
 #include "sim/tensix/sfpu/vector_unit.hpp"
 #include "sim/tensix/shadow/memory.hpp"
+#include "sim/tensix/shadow/range.hpp"
 
 namespace sfpusim::tensix::shadow {
 
@@ -19,6 +20,7 @@ namespace sfpusim::tensix::shadow {
 struct Tally {
   double errors = 0;  ///< Both are sums of squares.
   double values = 0;
+  bool lost_special = false;  ///< It changed a value to or from a NaN or an infinity, which has no size.
 };
 
 struct Site {
@@ -33,7 +35,7 @@ struct Site {
 
 struct Findings {
   std::map<Site, Tally> sites;  ///< For `all_off`, the vector unit's blocks, with their lengths as their errors.
-  std::map<Site, Tally> overflows;
+  std::array<std::map<Site, Tally>, excursion_count> excursions;  ///< With their counts as their errors.
   uint64_t matrix_instructions = 0;
   bool narrow_vector_dst = false;  ///< The vector unit worked in a 16-bit Dst, to which its rungs had to be rounded.
   std::string problem;             ///< Why the cells cannot be believed. The replay stops at the first.
@@ -68,11 +70,21 @@ class Shadow : public packing::RowWatcher, Surroundings {
   void warn(Diagnostic::Kind /*kind*/, uint32_t /*thread*/, uint32_t /*pc*/, std::string_view /*message*/,
             uint32_t /*related_pc*/) override {}
 
-  void change(Cell& cell, Rung stage, double to);
+  void change(Cell& cell, Rung stage, double to) {
+    const double from = cell.all_on();
+    Tally& tally = tallies_[stage];
+    if (const double error = to - from; std::isfinite(error)) [[likely]] {
+      tally.errors += error * error;
+      tally.values += from * from + to * to;
+    } else {
+      tally.lost_special |= !alike(from, to);
+    }
+    if (!alike(from, to)) cell.change(stage, to);
+  }
   void give_up(std::string_view why);
 
   CellRow& src_row(const matrix::SrcRows& rows, uint32_t row);
-  CellRow src_cells(const matrix::SrcRows& rows, uint32_t row, const Registers& registers);
+  const CellRow& src_cells(const matrix::SrcRows& rows, uint32_t row, const Registers& registers);
   CellRow& dst_row(uint32_t index);
 
   void unpack(uint32_t word, const Context& context);
@@ -84,7 +96,9 @@ class Shadow : public packing::RowWatcher, Surroundings {
   void move(const matrix::MoveFromDst& op);
   void write_packed(std::span<Cell> cells, BfpWords& datums, uint64_t bit, const packing::Conversion& how,
                     const Context& context);
-  void take_vector_results(const std::vector<Dst>& inputs, const std::vector<Dst>& outputs, bool wide, Site site);
+  void take_vector_results(const std::vector<Dst>& inputs, const std::vector<Dst>& outputs, bool wide, uint32_t thread,
+                           const std::function<RangeTrace()>& retrace);
+  uint8_t excursion_of(uint32_t result, const RangeEvents& events, uint32_t thread);
 
   CellMemory& memory_;
   uint64_t l1_;

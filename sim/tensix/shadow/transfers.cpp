@@ -96,7 +96,7 @@ void Shadow::write_packed(std::span<Cell> cells, BfpWords& datums, uint64_t bit,
     const uint32_t held = float_in_l1(context, bit + i * bits, bits);
     const Cell old = memory_.read(l1_ + bit + i * bits, bits, float_of(held));
     for (size_t rung = 0; rung < rung_count; ++rung) cells[i].rungs[rung] += old.rungs[rung];
-    cells[i].overflowed |= old.overflowed;
+    cells[i].excursions |= old.excursions;
     uint32_t sum = held;
     packing::accumulate(how.sum, {reinterpret_cast<const uint8_t*>(&word), sizeof word},
                         reinterpret_cast<uint8_t*>(&sum));

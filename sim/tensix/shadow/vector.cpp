@@ -5,6 +5,7 @@
 #include "arch/config/sfpu.hpp"
 #include "arch/opcodes.hpp"
 #include "base/error.hpp"
+#include "sim/tensix/sfpu/instructions/traits.hpp"
 #include "sim/tensix/shadow/shadow.hpp"
 
 namespace sfpusim::tensix::shadow {
@@ -18,10 +19,37 @@ void put_nearest(double value, Dst& dst, uint32_t index, uint32_t column, bool w
 
 bool is_huge(uint32_t word) { return exponent_field(word) >= 254; }
 
+/// Whether a value may have left the range on its way from the one to the other.
+bool is_suspect(uint32_t operand, uint32_t result) {
+  return exponent_field(operand) != 0 && !is_huge(operand) && (is_huge(result) || exponent_field(result) == 0);
+}
+
+/// No one word makes an approximation's error. The middle of the arithmetic is at least in the right function.
+uint32_t typical_pc(std::span<const Pushed> words) {
+  std::vector<uint32_t> pcs;
+  for (const Pushed& each : words) {
+    if (is_sfpu(opcode_of(each.word)) && sfpu::unit_of(opcode_of(each.word)) == sfpu::Unit::mad) pcs.push_back(each.pc);
+  }
+  return pcs.empty() ? words[words.size() / 2].pc : pcs[pcs.size() / 2];
+}
+
 }  // namespace
 
+uint8_t Shadow::excursion_of(uint32_t result, const RangeEvents& events, uint32_t thread) {
+  const Excursion kind = events.flush && !is_huge(result) ? flush : overflow;
+  std::optional<uint32_t> pc = events.overflow ? events.overflow : events.infinity;
+  if (kind == flush) pc = events.flush;
+  // Some kernels clamp their result to the largest exponent, with integer instructions.
+  if (!pc && is_huge(result) && !is_nan_bits(result)) pc = events.store;
+  if (!pc) return 0;
+  Tally& tally = findings.excursions[kind][{all_off, thread, *pc}];
+  tally = {tally.errors + 1, 1};
+  return 1 << kind;
+}
+
 void Shadow::take_vector_results(const std::vector<Dst>& inputs, const std::vector<Dst>& outputs, bool wide,
-                                 Site site) {
+                                 uint32_t thread, const std::function<RangeTrace()>& retrace) {
+  std::optional<RangeTrace> trace;
   for (uint32_t index = 0; index < dst_rows; ++index) {
     if (wide && (index & low_half) != 0) continue;
     bool changed = false;
@@ -33,12 +61,13 @@ void Shadow::take_vector_results(const std::vector<Dst>& inputs, const std::vect
       const auto word = [&](const Dst& dst) { return dst_word(dst, index, column, wide); };
       if (std::ranges::equal(inputs, outputs, {}, word, word)) continue;
       const uint32_t operand = word(inputs[all_off]);
-      const bool overflows = is_huge(word(outputs[all_off])) && !is_nan_bits(word(outputs[all_off])) &&
-                             !is_huge(operand) && exponent_field(operand) != 0;
-      if (overflows) findings.overflows[site] = {findings.overflows[site].errors + 1, 1};
+      const uint32_t result = word(outputs[all_off]);
       Cell cell;
-      cell.overflowed =
-          overflows || (inputs.back().valid[index] && in_dst(inputs.back(), index, column, wide).overflowed);
+      if (inputs.back().valid[index]) cell.excursions = in_dst(inputs.back(), index, column, wide).excursions;
+      if (is_suspect(operand, result)) {
+        if (!trace) trace = retrace();
+        cell.excursions |= excursion_of(result, (*trace)[{index, column}], thread);
+      }
       for (size_t rung = 0; rung < rung_count; ++rung) cell.rungs[rung] = float_of(word(outputs[rung]));
       dst_row(index)[column] = cell;
     }
@@ -67,27 +96,34 @@ void Shadow::before(const VectorUnit& unit, std::span<const Pushed> words, uint3
     }
   }
 
-  std::vector<Dst> outputs;
-  outputs.reserve(rung_count);
   const auto scratch = std::make_unique<Registers>();
-  for (size_t rung = 0; rung < rung_count; ++rung) {
+  const Context own{*scratch, scratch->threads[context.thread_number], context.thread_number, context.l1, *this};
+  const auto start = [&](size_t rung) {
     *scratch = context.registers;
     scratch->dst = inputs[rung];
-    const Context own{*scratch, scratch->threads[context.thread_number], context.thread_number, context.l1, *this};
-    try {
+  };
+  const VectorUnit at_first = vector_units_[all_off];
+  std::vector<Dst> outputs;
+  outputs.reserve(rung_count);
+  try {
+    for (size_t rung = 0; rung < rung_count; ++rung) {
+      start(rung);
       words.empty() ? vector_units_[rung].idle(cycles, own) : void(vector_units_[rung].run(words, own));
-    } catch (const Error& error) {
-      return give_up(error.what());
+      outputs.push_back(scratch->dst);
     }
-    outputs.push_back(scratch->dst);
+    take_vector_results(inputs, outputs, wide, context.thread_number, [&] {
+      start(all_off);
+      return trace_range(at_first, words, wide, own);
+    });
+  } catch (const Error& error) {
+    return give_up(error.what());
   }
 
-  const Site site{all_off, context.thread_number, words.empty() ? context.pc : words[words.size() / 2].pc};
   if (outputs.back().rows != dst.rows) {
-    findings.sites[site] = {findings.sites[site].errors + static_cast<double>(words.size()), 1};
+    Tally& tally = findings.sites[{all_off, context.thread_number, words.empty() ? context.pc : typical_pc(words)}];
+    tally = {tally.errors + static_cast<double>(words.size()), 1};
     findings.narrow_vector_dst |= !wide;
   }
-  take_vector_results(inputs, outputs, wide, site);
   finish_ = [this, rows = outputs.back().rows](const Registers& now) {
     if (rows != now.dst.rows) give_up("the replay missed the vector unit's bits");
   };
