@@ -156,6 +156,7 @@ class Library {
                        {"excursions", nlohmann::json::array({found.excursions[0].source, found.excursions[1].source})},
                        {"matrix_instructions", found.matrix_instructions},
                        {"narrow_vector_dst", found.narrow_vector_dst}};
+    all["vector_code"] = found.vector_code;
     for (size_t rung = 0; rung < found.worst.size(); ++rung) {
       all["rungs"].push_back({{"kind", tensix::shadow::rung_names[rung]},
                               {"source", found.worst[rung].source},

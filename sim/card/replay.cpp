@@ -12,6 +12,7 @@ namespace {
 constexpr uint64_t most_matrix_instructions = 1 << 21;
 /// A source line takes long to find, so a site must be clearly worse than the last to replace it.
 constexpr double clearly = 1.5;
+constexpr size_t most_vector_sites = 16;
 /// A site that changed only NaNs and infinities is named if there is no other.
 constexpr double only_special = 1e-200;
 
@@ -95,13 +96,21 @@ riscv::Access Replay::store(const Core& core, Port& port, uint32_t address, uint
 void Replay::gather() {
   for (size_t i = 0; i < shadows_.size(); ++i) {
     const tensix::shadow::Findings found = std::exchange(shadows_[i]->findings, {});
+    const auto line_of = [&](const tensix::shadow::Site& site) {
+      const auto processor = static_cast<Processor>(trisc0 + site.thread);
+      return sources_.find(noc_.cores[i]->kernel_of(processor), processor, site.pc);
+    };
     const auto consider = [&](Worst& so_far, const tensix::shadow::Site& site, const tensix::shadow::Tally& tally) {
       const double coarseness = tally.errors > 0 ? tally.errors / tally.values : only_special;
-      if (coarseness <= clearly * so_far.coarseness) return;
-      const auto processor = static_cast<Processor>(trisc0 + site.thread);
-      so_far = {coarseness, source_of(sources_.find(noc_.cores[i]->kernel_of(processor), processor, site.pc), site.pc)};
+      if (coarseness > clearly * so_far.coarseness) so_far = {coarseness, source_of(line_of(site), site.pc)};
     };
-    for (const auto& [site, tally] : found.sites) consider(worst[site.stage], site, tally);
+    for (const auto& [site, tally] : found.sites) {
+      consider(worst[site.stage], site, tally);
+      if (site.stage != tensix::shadow::all_off || vector_pcs_.size() >= most_vector_sites) continue;
+      if (!vector_pcs_.insert(site.pc).second) continue;
+      if (const KernelLine line = line_of(site); line.innermost.line != 0)
+        vector_code.try_emplace(line.innermost.file, source_of(line, site.pc));
+    }
     for (size_t kind = 0; kind < excursions.size(); ++kind) {
       for (const auto& [site, tally] : found.excursions[kind]) consider(excursions[kind], site, tally);
     }

@@ -2,8 +2,10 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <memory>
 #include <optional>
+#include <set>
 #include <span>
 #include <string>
 #include <vector>
@@ -30,6 +32,7 @@ class Replay {
 
   std::array<Worst, tensix::shadow::rung_count> worst;
   std::array<Worst, tensix::shadow::excursion_count> excursions;  ///< Where most of each happened.
+  std::map<std::string, std::string> vector_code;  ///< A source in each file whose SFPU code changed Dst.
   uint64_t matrix_instructions = 0;
   bool narrow_vector_dst = false;
   std::string problem;
@@ -62,6 +65,7 @@ class Replay {
   tensix::shadow::CellMemory memory_;
   std::vector<std::unique_ptr<tensix::shadow::Shadow>> shadows_;
   std::optional<uint32_t> label_;
+  std::set<uint32_t> vector_pcs_;
   std::vector<std::array<Origins, processor_count>> origins_;  ///< For each core.
 };
 

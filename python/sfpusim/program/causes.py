@@ -24,7 +24,6 @@ _REASONS = {
     "fpu-rounding": "The matrix unit aligns each group of products to its largest, and rounds the others.",
     "accumulation": "A running sum is rounded at every step.",
     "erratum": "Wormhole's matrix unit normalises a sum of minus one unit wrongly.",
-    "approximation": "The SFPU kernel's result is off before it is rounded.",
     "dst-rounding": "The result is rounded as it is stored to Dst.",
     "pack-rounding": "The packer rounds the result.",
     "range": "Values overflow, or are flushed to zero.",

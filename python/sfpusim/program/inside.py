@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import dataclasses
+import os
 from collections.abc import Iterator
 from typing import NamedTuple
 
@@ -19,6 +20,7 @@ _NO_STAGE = (
     "The op differs from its golden even with every stage that the replay follows turned off. It may convert an "
     "operand or make a constant on the host, or compute on a RISC-V core."
 )
+_WIDE_DST = "The SFPU kernel's result is off before it is rounded."
 _NARROW_DST = (
     "The SFPU kernel's result is off. In a 16-bit Dst, that includes the rounding of what it loads and stores."
 )
@@ -82,7 +84,10 @@ def _in_the_sfpu(found: Replay, exact: list[Tensor]) -> Iterator[Stage]:
         picks = (a & b for a, b in zip(found.excursion(kind), spoilt, strict=True))
         exact = [torch.where(*each) for each in zip(picks, first, exact, strict=True)]
         yield Stage("range", found.findings["excursions"][kind] or None, exact, reason)
-    yield Stage(sfpu["kind"], sfpu["source"] or None, first, _NARROW_DST if found.findings["narrow_vector_dst"] else "")
+    reason = _NARROW_DST if found.findings["narrow_vector_dst"] else _WIDE_DST
+    if len(files := [os.path.basename(each) for each in found.findings["vector_code"]]) > 1:
+        reason += f" The share covers all the SFPU code that ran, which is in {', '.join(files)}."
+    yield Stage(sfpu["kind"], sfpu["source"] or None, first, reason)
 
 
 def stages(call: Call, exact: list[Tensor]) -> list[Stage]:

@@ -155,6 +155,18 @@ TEST_CASE("cells follow any copies of their bytes") {
   }
 }
 
+TEST_CASE("cells follow a copy in pieces of any size") {
+  for (const uint32_t bits : {16, 32}) {
+    for (const uint32_t piece : {8, 16, 32}) {
+      CellMemory memory;
+      memory.write(64, bits, std::vector{rounded_to(1, 0), rounded_to(2, 0), rounded_to(3, 0), rounded_to(4, 0)});
+      for (uint32_t done = 0; done < 2 * bits; done += piece) memory.copy_piece(64 + bits + done, 1024 + done, piece);
+      const auto exact = [&](uint32_t i) { return memory.read(1024 - bits + i * bits, bits, 0).rungs[all_off]; };
+      CHECK(std::array{exact(0), exact(1), exact(2), exact(3)} == std::array<double, 4>{0, 2, 3, 0});
+    }
+  }
+}
+
 TEST_CASE("a value that something else has replaced is an input") {
   CellMemory memory;
   memory.write(0, 16, std::vector{rounded_to(1.25, 1)});

@@ -1,0 +1,58 @@
+// The expected lines are by hand. Each word's pc is its line.
+#include "sim/tensix/shadow/range.hpp"
+
+#include "sim/tensix/shadow/shadow.hpp"
+#include "tests/sim/sfpu/rig.hpp"
+#include "tests/support/catch.hpp"
+
+namespace sfpusim::tensix::shadow {
+namespace {
+
+/// 2^40 times the cube of the odd columns.
+const std::string scaled_cube =
+    "SFPLOAD L0, 0, 0, 2\n"
+    "SFPMUL L1, L0, L0, L9, 0; SFPNOP\n"
+    "SFPMULI L0, bf16(1048576), 0; SFPNOP\n"
+    "SFPMUL L0, L0, L1, L9, 0; SFPNOP\n"
+    "SFPMULI L0, bf16(1048576), 0; SFPNOP\n"
+    "SFPSTORE 2, L0, 0, 0";
+
+}  // namespace
+
+TEST_CASE("the word that takes a value out of range is found for each element") {
+  for (const Arch arch : card_archs) {
+    for (const bool wide : {false, true}) {
+      BlockCache cache(arch, false);
+      SfpuRig rig(cache, arch, wide);
+      rig.fill(0, 2);
+      std::vector<uint32_t> row(dst_columns, bits_of(2));
+      row[1] = bits_of(0x1p70F);
+      row[3] = bits_of(0x1p40F);
+      row[5] = bits_of(0x1p30F);
+      row[7] = bits_of(0x1p-50F);
+      rig.write(3, row);
+      const std::vector<Pushed> words = pushed(scaled_cube, arch);
+
+      CellMemory memory;
+      Shadow shadow(memory, 0);
+      shadow.before(rig.unit, words, 0, rig.context());
+      RangeTrace trace = trace_range(rig.unit, words, wide, rig.context());
+      shadow.after(rig.context());
+      REQUIRE(shadow.findings.problem.empty());
+      CHECK(trace.size() == 32);
+
+      const uint32_t index = wide ? rig.registers.dst.wide(3) : 3;
+      const auto excursions = [&](uint32_t column) {
+        return shadow.in_dst(rig.registers.dst, index, column, wide).excursions;
+      };
+      CHECK(trace[{index, 1}].overflow == 2);
+      CHECK(trace[{index, 3}].overflow == 4);
+      CHECK(trace[{index, 5}].overflow == 5);
+      CHECK(trace[{index, 7}].flush == 4);
+      CHECK((!trace[{index, 9}].overflow && !trace[{index, 9}].flush && trace[{index, 9}].store == 6));
+      CHECK((excursions(5) == 1 << overflow && excursions(7) == 1 << flush && excursions(9) == 0));
+    }
+  }
+}
+
+}  // namespace sfpusim::tensix::shadow
