@@ -17,14 +17,18 @@ PLANTED = json.loads((DATA / "planted/expected.json").read_text())["cases"]
 
 # Each remedy compiles a kernel, so only these, with a remedy of each sort, get theirs.
 REMEDIES = {"01": "math_fidelity=HiFi", "02": "dtype=ttnn.bfloat16", "08": "numeric_stable=True", "09": "as float32"}
-FIELD = {"26": "softmax", "27": "matmul", "29": "matmul", "32": "rms_norm", "36": "matmul", "43": "typecast"}
-FIELD_KINDS = {
-    "26": "accumulation",
-    "27": "fidelity",
-    "29": "fpu-rounding",
-    "30": "unpack-narrowing",
-    "32": "accumulation",
-    "43": "pack-rounding",
+# The causes in the programs' headers. 34 and 36 cancel what an earlier op has rounded.
+FIELD = {
+    "26": ("softmax", "accumulation"),
+    "27": ("matmul", "fidelity"),
+    "29": ("matmul", "fpu-rounding"),
+    "30": ("matmul", "unpack-narrowing"),
+    "32": ("rms_norm", "accumulation"),
+    "34": ("mean", "pack-rounding"),
+    "36": ("matmul", "accumulation"),
+    "41": ("softplus", "range"),
+    "42": ("silu", "range"),
+    "43": ("typecast", "pack-rounding"),
 }
 
 
@@ -58,11 +62,12 @@ def test_the_programs(explained, subtests):
         with subtests.test(case["cause"]):
             check_planted(case, chip, documents[case["script"][:2]])
 
-    for number, op in FIELD.items():
+    for number, (op, kind) in FIELD.items():
         with subtests.test(f"field {number}"):
-            assert documents[number]["causes"][0]["op"] == f"ttnn.{op}"
-    assert {number: documents[number]["causes"][0]["kind"] for number in FIELD_KINDS} == FIELD_KINDS
-    assert documents["42"]["causes"][0]["op"] == "ttnn.silu"
+            cause = documents[number]["causes"][0]
+            assert (cause["op"], cause["kind"]) == (f"ttnn.{op}", kind)
+    assert "flushed" in documents["42"]["causes"][0]["message"]
+    assert "ckernel_sfpu_recip.h" in documents["42"]["causes"][0]["kernel_source"]
     assert "13% too small" in " ".join(documents["26"]["notes"])
     assert documents["39"]["passed"] and documents["39"]["cheapest_remedy"] is None
 

@@ -59,7 +59,8 @@ def test_a_conftests_device_under_fast_dispatch(run_pytest, tmp_path):
     (tmp_path / "conftest.py").write_text(CONFTEST)
     output = run_pytest("--sfpusim-card=blackhole", "--sfpusim-dispatch", "fast", "--sfpusim-no-remedies", "-s")
     assert "1 failed, 1 passed" in output, output
-    assert "opened Arch.BLACKHOLE" in output and "ttnn.gelu, line 9" in output and "What would help" not in output
+    assert "opened Arch.BLACKHOLE" in output and "What would help" not in output
+    assert "approximation in ttnn.gelu, line 9" in output
 
 
 def test_watching_from_python(run_pytest, tmp_path):

@@ -2,13 +2,17 @@
 
 import random
 
+import numpy as np
 import pytest
 import sfpusim
 import torch
 import ttnn
-from sfpusim.program import chain, inside, recorder, rerun
+from sfpusim.program import chain, inside, recorder, replay, rerun
 from sfpusim.program.card import Activity
 from sfpusim.program.hidden import hidden_faults
+from sfpusim.program.results import judged_results
+from sfpusim.program.script import ending_of
+from sfpusim.program.settings import Checks
 from sfpusim.program.verdict import Ending, run_document
 
 
@@ -40,19 +44,25 @@ def random_program(up, seed, idle=()):
     torch.manual_seed(seed)
     h = up(torch.randn(32, 64))
     for step in range(8):
-        kind = choices.randrange(3)
+        kind = choices.randrange(5)
         if kind == 0:
             h = ttnn.gelu(h)
         elif kind == 1:
             h = h + up(torch.randn(32, 64))
+        elif kind == 2:
+            ttnn.add(h, up(torch.randn(32, 64)), output_tensor=h)
+        elif kind == 3:
+            h = up(ttnn.to_torch(h).float().roll(1, 0) / 3)
         else:
             h = ttnn.matmul(h, up(torch.randn(64, 64) / 8), compute_kernel_config=config(choices.random() < 0.3))
-        h = ttnn.reshape(h, (32, 64)) if step in idle else h
+        if step in idle:
+            h = ttnn.reshape(h, (32, 64)) if step % 2 else ttnn.reallocate(h)
     return ttnn.to_torch(h)
 
 
 @pytest.mark.parametrize("seed", range(3))
-def test_recording_changes_no_bit_and_an_idle_op_no_share(up, seed):
+def test_recording_changes_no_bit_and_an_idle_op_no_share(up, seed, monkeypatch):
+    monkeypatch.setattr(ttnn.reallocate, "golden_function", None)
     shares = []
     with recorder.hooks.unobserved():
         plain = random_program(up, seed)
@@ -60,10 +70,12 @@ def test_recording_changes_no_bit_and_an_idle_op_no_share(up, seed):
         with sfpusim.watch() as program:
             result = random_program(up, seed, idle)
         assert torch.equal(result, plain)
-        shares.append([(each.op, each.line, each.share) for each in program.explain(result, remedies=False).causes])
+        shares.append(
+            [(each.op, each.line, each.kind, each.share) for each in program.explain(result, remedies=False).causes]
+        )
     assert shares[0] == shares[1]
-    assert sum(share for _, _, share in shares[0]) == pytest.approx(1)
-    assert all(0 < share <= 1 for _, _, share in shares[0])
+    assert sum(share for *_, share in shares[0]) == pytest.approx(1)
+    assert all(0 < share <= 1 for *_, share in shares[0])
 
 
 def test_a_plant_in_a_long_program_is_found_in_linear_time(up, monkeypatch):
@@ -105,6 +117,81 @@ def test_blame_passes_through_the_host_and_an_op_without_a_golden(up, monkeypatc
     assert (found.causes[0].op, found.judged) == ("ttnn.matmul", False)
     assert "no usable golden for ttnn.abs" in " ".join(found.notes)
     assert program.explain(result, (2 * x.double() @ w.double()).abs().flip(0), remedies=False).causes[0].share > 0.9
+
+
+def test_an_op_without_a_golden_is_judged_against_its_replay(up, monkeypatch):
+    monkeypatch.setattr(ttnn.matmul, "golden_function", None)
+    x, w = operands()
+    with sfpusim.watch() as program:
+        h = ttnn.matmul(up(x), up(w), compute_kernel_config=config())
+        result = ttnn.to_torch(ttnn.matmul(h, up(w), compute_kernel_config=config(lofi=True)))
+    reference = x.double() @ w.double() @ w.double()
+    error = float((result - reference).norm() / reference.norm())
+    for found in (program.explain(result, remedies=False), program.explain(result, reference, remedies=False)):
+        assert (found.causes[0].index, found.causes[0].kind) == (4, "fidelity")
+        assert found.causes[0].share > 0.9 and found.relative_error == pytest.approx(error, rel=0.05)
+        assert "a replay of its own instructions stands in" in " ".join(found.notes)
+
+
+def first_cause(program, *tensors):
+    cause = program.explain(*tensors, remedies=False).causes[0]
+    return cause.op, cause.kind
+
+
+def test_a_fault_in_place(up):
+    with sfpusim.watch() as program:
+        h = up(operands()[0] / 8)
+        ttnn.gelu(h, fast_and_approximate_mode=True, output_tensor=h)
+        result = ttnn.abs(h)
+    assert first_cause(program, result) == ("ttnn.gelu", "approximation")
+
+
+def test_a_scalar_that_the_op_rounds(up):
+    with sfpusim.watch() as program:
+        result = ttnn.add(up(torch.randint(-100, -96, (32, 64)).bfloat16()), 100.3)
+    assert first_cause(program, result) == ("ttnn.add", "input-rounding")
+    assert "100.3 becomes 100.5" in program.explain(result, remedies=False).causes[0].message
+
+
+def test_stages_are_followed_through_a_risc_v_cores_copies(up):
+    """Without keepdim, a reader copies the sums out of their tiles one by one."""
+    with sfpusim.watch() as program:
+        result = ttnn.sum(up(operands()[0]), dim=-1)
+    assert first_cause(program, result) == ("ttnn.sum", "pack-rounding")
+
+
+def test_roundings_on_the_host(up, device):
+    x = torch.randn(32, 64)
+    with sfpusim.watch() as program:
+        made = ttnn.abs(ttnn.Tensor(x, ttnn.bfloat16).to(ttnn.TILE_LAYOUT).to(device))
+        stepped = up(ttnn.to_torch(up(x.bfloat16())) + 256)
+    assert first_cause(program, made) == ("ttnn.Tensor", "input-rounding")
+    assert first_cause(program, stepped) == ("torch.add", "input-rounding")
+
+
+def test_numpy_between_two_ops_is_no_formula_of_theirs(up):
+    with sfpusim.watch() as program:
+        x, w = operands()
+        reference = (x.double() @ w.double()).tanh().abs()
+        h = ttnn.to_torch(ttnn.matmul(up(x), up(w), compute_kernel_config=config(lofi=True)))
+        result = ttnn.abs(up(torch.from_numpy(np.tanh(h.float().numpy()))))
+    cause = program.explain(result, reference, remedies=False).causes[0]
+    assert (cause.op, cause.kind) == ("ttnn.from_torch", "op") and "from outside PyTorch" in cause.message
+
+
+def test_the_result_that_is_explained_is_the_one_whose_check_failed(up):
+    x, w = operands()
+    alone = recorder.Recorder(__file__)
+    with pytest.raises(AssertionError) as failure, alone.recording():
+        reference = x.double() @ w.double()
+        products = (ttnn.matmul(up(x), up(w), compute_kernel_config=config(lofi)) for lofi in (True, False, True))
+        first, second, third = map(ttnn.to_torch, products)
+        assert (first - reference).norm() < 0.1 * reference.norm()
+        assert (third - reference).norm() < 0.1 * reference.norm()
+        error = (second - reference).norm()
+        assert error < 1e-6
+    results = judged_results(alone.host.readings, alone.host, Checks(), chain.Meanings())
+    assert run_document(alone, results, ending_of(failure.value, __file__))["result"] == 1
 
 
 def test_the_reference_is_what_the_whole_result_is_compared_with(up):
@@ -163,7 +250,7 @@ def test_an_op_that_is_not_replayed_is_named_alone(up, monkeypatch):
     with sfpusim.watch() as program:
         y = ttnn.matmul(up(x), up(w), compute_kernel_config=config(lofi=True))
     assert program.explain(y, remedies=False).causes[0].kind == "fidelity"
-    monkeypatch.setattr(inside, "_MOST_ELEMENTS", 100)
+    monkeypatch.setattr(replay, "_MOST_ELEMENTS", 100)
     found = program.explain(y, remedies=False)
     assert [each.kind for each in found.causes] == ["op"]
     assert "too large to replay" in " ".join(found.notes)

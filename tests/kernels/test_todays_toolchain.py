@@ -61,7 +61,11 @@ def test_ttnns_softplus_overflows_in_float32(sfpusim, installed):
     command = ["softplus", "--release", "ttnn", "--dtype", "float32", "--input", "values:-1e7"]
     assert "Result    inf" in sfpusim("run", *command, status=(1,), env=installed).stdout
     found = sfpusim.json("explain", *command, "--no-remedies", env=installed)
-    assert (found["passed"], found["causes"][0]["op"]) == (False, "ttnn.softplus")
+    cause = found["causes"][0]
+    assert (found["passed"], cause["op"], cause["kind"]) == (False, "ttnn.softplus", "range")
+    assert "the exact 0 becomes inf" in cause["message"]
+    # Past 2^22 the range reduction gives exp(x) a wrong exponent, and this line cubes it.
+    assert cause["kernel_source"].endswith("(in ckernel_sfpu_softplus.h:126)")
 
 
 @pytest.mark.parametrize(

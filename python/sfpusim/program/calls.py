@@ -85,7 +85,7 @@ class Call:
     args: tuple[Any, ...] = field(repr=False)  # With a Value for each tensor.
     kwargs: dict[str, Any] = field(repr=False)
     site: Site
-    index: int | None = None  # Among the program's ops. None for a step of PyTorch.
+    index: int | None = None  # Among the program's ops. None for a step of PyTorch, or a constructor.
     outputs: list[Value] = field(default_factory=list, repr=False)
     activity: Activity = field(default_factory=Activity)
     time: int = field(default_factory=lambda: next(_clock))
@@ -102,7 +102,7 @@ class Call:
 
     @property
     def is_upload(self) -> bool:
-        return self.index is not None and [value.spec for value in self.operands] == [None] and bool(self.outputs)
+        return [value.spec for value in self.operands] == [None] and any(value.spec for value in self.outputs)
 
 
 def alias(value: Value, other: Value, site: Site) -> Value:

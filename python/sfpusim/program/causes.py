@@ -16,6 +16,7 @@ _NOISE = 1e-9
 _CANCELLING = -0.1
 _MAGNIFYING = 4
 
+_ON_THE_HOST = "PyTorch rounds this step's result to {dtype}, on the host."
 _REASONS = {
     "input-rounding": "The values are rounded to {dtype} as they are uploaded.",
     "shared-exponent": "In {dtype} 16 values share one exponent, so those beside a larger one lose their bits.",
@@ -93,7 +94,8 @@ def _example(rung: Rung) -> str:
 
 def _message(rung: Rung, loss: Loss) -> str:
     dtype = next((value.dtype for call in rung.calls for value in call.outputs), "")
-    sentences = [rung.reason or _REASONS.get(rung.kind, "").format(dtype=dtype)]
+    on_host = rung.kind == "input-rounding" and not rung.calls[0].is_upload
+    sentences = [rung.reason or (_ON_THE_HOST if on_host else _REASONS.get(rung.kind, "")).format(dtype=dtype)]
     if rung.before:
         sentences.append(_example(rung))
         own = own_error(rung)

@@ -25,7 +25,7 @@ class Meanings:
         self._trusted = functools.cache(self._is_trusted)
 
     def _is_trusted(self, call: Call) -> bool:
-        if call.index is not None:
+        if call.index is not None or call.is_upload:
             return True
         exact = golden(call, {})
         return exact is not None and all(

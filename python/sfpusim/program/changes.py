@@ -131,7 +131,11 @@ class Settings:
         for _, key, dtype in _wider(call):
             yield Change(where, "dtype", f"dtype={spelled(dtype)}", tuple((each, key, dtype) for each in calls))
         sources = dict.fromkeys(value.producer for each in calls for value in each.operands)
-        uploads = [wider[-1] for each in sources if each and each.is_upload and (wider := list(_wider(each)))]
+        uploads = [
+            wider[-1]
+            for each in sources
+            if each and each.is_upload and each.index is not None and (wider := list(_wider(each)))
+        ]
         if uploads:
             names = " and ".join(dict.fromkeys(dtype.name.lower() for _, _, dtype in uploads))
             yield Change(where, "operands", f"its operands uploaded as {names}", tuple(uploads))

@@ -59,10 +59,25 @@ def _first_departure(chain: Chain, host: HostLog, reference: Tensor) -> Call | N
     return next((call for call in chain.calls if not (call in cleared or call.index is None or call.is_upload)), None)
 
 
+def _cut_by_unseen_code(chain: Chain, host: HostLog, gain: float, gap: str) -> Rung | None:
+    for call in chain.calls:
+        if reading := next(filter(None, map(host.unseen_source, call.operands)), None):
+            exact = Chain([reading.value], chain.meanings).evaluate()[reading.value]
+            reason = (
+                f"{gap} These values came from outside PyTorch after {reading.site} had read a tensor back, which was "
+                f"already off by {relative_error(exact, reading.value.data):.3g}. Errors cannot be followed through "
+                "that code, nor told from its formula: write it in PyTorch, or explain the program up to that line."
+            )
+            return Rung("op", [call], gain, reason=reason)
+    return None
+
+
 def formula_rung(result: Result, exact: Tensor, chain: Chain, host: HostLog, gain: float, total: float) -> Rung:
     gap = (
         f"In exact arithmetic the ops are off the reference by {relative_error(result.golden, exact):.3g}, relatively."
     )
+    if abs(gain) >= _LEAST_PLACED * total and (cut := _cut_by_unseen_code(chain, host, gain, gap)):
+        return cut
     call = _first_departure(chain, host, result.golden) if abs(gain) >= _LEAST_PLACED * total else None
     if call is None:
         rest = " The reference's own rounding counts here." if not result.unjudged else " Some op has no golden."

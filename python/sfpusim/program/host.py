@@ -2,6 +2,7 @@
 
 from __future__ import annotations
 
+import collections
 import contextlib
 import functools
 from collections.abc import Callable
@@ -21,8 +22,11 @@ __tracebackhide__ = True
 _DIFFERENCES = {"sub", "rsub", "subtract", "div", "rdiv", "truediv", "rtruediv", "dist", "mse_loss", "l1_loss"}
 _COMPARING = _DIFFERENCES | {"eq", "ne", "equal", "allclose", "isclose", "stack", "cosine_similarity"}
 _LEAVING_TORCH = frozenset({"numpy", "array", "detach"})
+_ESCAPING = frozenset({"numpy", "array", "tolist"})
+_ENTERING = frozenset({"tensor", "as_tensor", "asarray", "from_numpy"})
 _CASTS = frozenset({"to", "type", "bfloat16", "half", "float"})
 _MOST_CANDIDATES = 4
+_MOST_EXPORTS = 8
 _SAMPLES = 64
 
 
@@ -84,12 +88,18 @@ class HostLog(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         self.readings: list[Reading] = []
         self.samples: dict[int, list[Tensor]] = {}  # Of each tensor that owes nothing to the device, by size.
         self.roots: dict[Value, int] = {}  # Of what was uploaded.
+        # What PyTorch last handed to other code, as it does to the constructor of a ttnn.Tensor.
+        self.exports: collections.deque[tuple[Value, Site]] = collections.deque(maxlen=_MOST_EXPORTS)
+        self._escaped: Reading | None = None  # The last reading that left PyTorch.
+        self._foreign: dict[int, Reading] = {}  # The roots that came into it after that.
         self._program = program
         self._lineages = WeakIdKeyDictionary()
         self._root_count = 0
 
-    def _lineage(self, tensor: Tensor) -> _Lineage:
+    def _lineage(self, tensor: Tensor, made_in_sight: bool = False) -> _Lineage:
         if tensor not in self._lineages:
+            if self._escaped and not made_in_sight:
+                self._foreign[1 << self._root_count] = self._escaped
             self._lineages[tensor] = _Lineage(1 << self._root_count)
             self._root_count += 1
         lineage: _Lineage = self._lineages[tensor]
@@ -100,6 +110,12 @@ class HostLog(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         self.readings.append(reading)
         if isinstance(result, torch.Tensor) and result.numel() == value.data.numel():
             self._lineages[result] = _Lineage(0, alias(value, Value(_copy(result)), site), reading)
+        elif not isinstance(result, torch.Tensor):
+            self._escaped = reading
+
+    def unseen_source(self, value: Value) -> Reading | None:
+        """A reading from which code outside PyTorch, such as NumPy's, may have made this upload."""
+        return next((reading for root, reading in self._foreign.items() if root & self.roots.get(value, 0)), None)
 
     def value_of(self, tensor: Tensor) -> Value | None:
         """If it came from the device, and has not changed unseen."""
@@ -140,11 +156,17 @@ class HostLog(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         lineages = [self._lineage(operand) for operand in operands]
         roots = functools.reduce(int.__or__, (lineage.roots for lineage in lineages), 0)
         reading = next((lineage.reading for lineage in lineages if lineage.reading), None)
+        if name == "dlpack":
+            self.exports.append((self.upload(operands[0]), current_site(self._program)))
         if reading is None:
+            if not operands and name not in _ENTERING:
+                return self._note_made
             if name in _LEAVING_TORCH and self.readings and operands:
                 self._propose(self.readings[-1], operands[0], None, self.readings[-1].value.data.numel())
             return functools.partial(self._note_own, roots, operands[0] if name in _CASTS and operands else None)
 
+        if name in _ESCAPING:
+            self._escaped = reading
         comparisons = frozenset[Candidate]().union(*(lineage.comparisons for lineage in lineages))
         own = [operand for operand, lineage in zip(operands, lineages, strict=True) if lineage.reading is None]
         if name in _COMPARING and len(operands) == 2 and len(own) == 1 and not comparisons:
@@ -176,6 +198,11 @@ class HostLog(torch.overrides.TorchFunctionMode):  # type: ignore[misc]
         candidate = Candidate(_copy(tensor), self._lineage(tensor).roots, current_site(self._program), value)
         reading.candidates.append(candidate)
         return frozenset([candidate])
+
+    def _note_made(self, results: list[Tensor]) -> None:
+        for result in results:
+            self._lineage(result, made_in_sight=True)
+        self._note_own(0, None, results)
 
     def _note_own(self, roots: int, cast_from: Tensor, results: list[Tensor]) -> None:
         for result in results:

@@ -81,7 +81,7 @@ def _all_same(first: list[Tensor], second: list[Tensor]) -> bool:
 
 
 def _kind_of(call: Call) -> str:
-    return "input-rounding" if call.is_upload else "op"
+    return "input-rounding" if call.is_upload or call.index is None else "op"
 
 
 class Ladder:

@@ -3,6 +3,7 @@
 from __future__ import annotations
 
 import contextlib
+import math
 import os
 from collections.abc import Callable, Iterator
 from typing import Any
@@ -14,12 +15,14 @@ import ttnn
 from . import card, hooks
 from .calls import Call, Device, Tensor, Value, alias, leaves, mapped, sha256, snapshot
 from .host import HostLog
-from .loss import equal
+from .loss import equal, relative_error
 from .native import Document
 from .progress import status
 from .source import Site, current_site
 
 __tracebackhide__ = True
+
+_WORST_UPLOAD = 0.5  # A relative error that even bfloat4_b stays under.
 
 
 def settle() -> card.Activity:
@@ -78,8 +81,22 @@ class Recorder:
         if now.data is not None and (twin := self._by_digest.get(now.digest)) and twin.data.dtype == now.data.dtype:
             alias(twin, now, site)
             now.data = twin.data.reshape(now.data.shape)
+        elif now.data is not None:
+            self._trace_to_a_constructor(now)
         self._by_id[tensor.tensor_id] = now
         return now
+
+    def _trace_to_a_constructor(self, value: Value) -> None:
+        """`ttnn.Tensor(data, dtype)` is no op, but it rounds as an upload does."""
+        exports = (each for each in reversed(self.host.exports) if each[0].data.numel() == value.data.numel())
+        errors = (
+            (relative_error(source.data.reshape(value.data.shape), value.data), source, site)
+            for source, site in exports
+        )
+        error, source, site = min(errors, key=lambda each: each[0], default=(math.inf, None, None))
+        if source and site and error < _WORST_UPLOAD:
+            Call("ttnn.Tensor", torch.reshape, (source, tuple(value.data.shape)), {}, site).produce([value])
+            self._by_digest[value.digest] = value
 
     def last_value_of(self, tensor: Any) -> Value | None:
         """Without reading it, so its device may be closed."""

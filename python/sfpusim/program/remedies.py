@@ -90,6 +90,8 @@ class Trials:
             run = rerun(call, instead, edits.get(call))
             cycles[call] = run.activity.cycles
             for old, new in zip(call.outputs, run.outputs, strict=True):
+                if new.data.shape != old.data.shape:
+                    raise ValueError("the change gives another shape")
                 if old.spec is not None and new.spec is None:
                     new = holding(old, new.data)
                 if new.dtype != old.dtype or sha256([new.data]) != sha256([old.data]):

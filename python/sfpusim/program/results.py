@@ -11,7 +11,7 @@ from .host import Candidate, HostLog, Reading
 from .loss import equal, relative_error
 from .native import Document
 from .settings import Checks
-from .source import Site
+from .source import Site, last_assertion
 
 # A tensor this near the exact result is the same quantity, whatever it was made from.
 _NEAR = 0.5
@@ -99,9 +99,20 @@ def judged_results(readings: list[Reading], host: HostLog, checks: Checks, meani
     return results
 
 
-def leading(results: list[Result], program_failed: bool) -> Result:
-    """The one to explain: the worst that fails, or the last that a failed program checked, or else the worst."""
+def _last_checked(results: list[Result], program: str, line: int) -> list[Result]:
+    """Those that the check at this line may be of. What was compared before an earlier `assert` has passed."""
+    compared = {each: each.reference_site.line for each in results if each.reference_site}
+    earlier = last_assertion(program, line)
+    return (
+        [each for each, at in compared.items() if at == line]
+        or [each for each, at in compared.items() if earlier < at < line]
+        or list(compared)
+    )
+
+
+def leading(results: list[Result], program: str, failed_at: int | None) -> Result:
+    """The one to explain: the worst of those that the program failed on, or else that fail, or else of all."""
     failing = [each for each in results if not each.verdict["passed"]]
-    if program_failed and not failing:
-        return ([each for each in results if each.reference is not None] or results)[-1]
-    return max(reversed(failing or results), key=lambda each: each.verdict["relative_error"])
+    checked = [] if failed_at is None else _last_checked(results, program, failed_at)
+    chosen = checked or failing or (results if failed_at is None else results[-1:])
+    return max(reversed(chosen), key=lambda each: (not each.verdict["passed"], each.verdict["relative_error"]))

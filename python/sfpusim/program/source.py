@@ -57,6 +57,12 @@ def _wrapper_lines(file: str) -> frozenset[int]:
     return frozenset(line for node in short for line in range(node.lineno, (node.end_lineno or 0) + 1))
 
 
+def last_assertion(file: str, before: int) -> int:
+    """The last line of the last `assert` statement that ends before this line, or 0."""
+    ends = (node.end_lineno or 0 for node in ast.walk(_parsed(file)) if isinstance(node, ast.Assert))
+    return max((end for end in ends if end < before), default=0)
+
+
 def is_own_file(file: str) -> bool:
     return file.startswith(_OWN)
 

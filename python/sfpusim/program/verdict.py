@@ -75,7 +75,7 @@ def run_document(recorder: Recorder, results: list[Result], ending: Ending, used
     document["board"] = card.board() or document["arch"]
     notes = []
     if results:
-        result = leading(results, ending.status != 0)
+        result = leading(results, recorder.program, (ending.line or 0) if ending.status and ending.is_check else None)
         document |= result.entry() | {"result": results.index(result), "elements": result.value.data.numel()}
         notes += hidden_faults(result.golden, result.value.data, result.dtype)
     notes += _unjudged_notes(results)

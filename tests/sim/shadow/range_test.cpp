@@ -10,7 +10,7 @@ namespace {
 
 /// 2^40 times the cube of the odd columns.
 const std::string scaled_cube =
-    "SFPLOAD L0, 0, 0, 2\n"
+    "SFPLOAD L0, 2, 0, 0\n"
     "SFPMUL L1, L0, L0, L9, 0; SFPNOP\n"
     "SFPMULI L0, bf16(1048576), 0; SFPNOP\n"
     "SFPMUL L0, L0, L1, L9, 0; SFPNOP\n"
