@@ -153,9 +153,9 @@ class Library {
   const char* replayed() {
     const Replay& found = replay();
     nlohmann::json all{{"problem", found.problem},
-                       {"excursions", nlohmann::json::array({found.excursions[0].source, found.excursions[1].source})},
                        {"matrix_instructions", found.matrix_instructions},
                        {"narrow_vector_dst", found.narrow_vector_dst}};
+    for (const Replay::Worst& each : found.excursions) all["excursions"].push_back(each.source);
     all["vector_code"] = found.vector_code;
     for (size_t rung = 0; rung < found.worst.size(); ++rung) {
       all["rungs"].push_back({{"kind", tensix::shadow::rung_names[rung]},

@@ -64,7 +64,8 @@ def test_ttnns_softplus_overflows_in_float32(sfpusim, installed):
     cause = found["causes"][0]
     assert (found["passed"], cause["op"], cause["kind"]) == (False, "ttnn.softplus", "range")
     assert "the exact 0 becomes inf" in cause["message"]
-    # Past 2^22 the range reduction gives exp(x) a wrong exponent, and this line cubes it.
+    # Past 2^22 the range reduction gives exp(x) the exponent 49 at line 90, and line 126 cubes it.
+    assert "ckernel_sfpu_softplus.h:90" in cause["message"]
     assert cause["kernel_source"].endswith("(in ckernel_sfpu_softplus.h:126)")
 
 

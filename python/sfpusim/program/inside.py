@@ -9,6 +9,7 @@ from typing import NamedTuple
 
 import torch
 
+from . import card
 from .calls import Call, Tensor, leaves, mapped
 from .goldens import golden
 from .loss import relative_error, same
@@ -27,7 +28,9 @@ _NARROW_DST = (
 _EXCURSIONS = (  # In the card's order.
     "A value overflows in the SFPU at that line, and these elements depend on it.",
     "A value is flushed to zero in the SFPU at that line, and these elements depend on it.",
+    "At that line the SFPU makes an exponent of an integer that does not fit, and these elements depend on it.",
 )
+_WRAP = 2
 
 
 class Stage(NamedTuple):
@@ -79,11 +82,14 @@ def _in_the_sfpu(found: Replay, exact: list[Tensor]) -> Iterator[Stage]:
             exact = [each.to(dtype).double() for each in exact]
             yield Stage("dst-rounding", sfpu["source"] or None, exact)
             break
+    sources = found.findings["excursions"]
     for kind, reason in enumerate(_EXCURSIONS):
         spoilt = (~((new - old).abs() < _GROSS * old.abs()) for new, old in zip(first, exact, strict=True))
-        picks = (a & b for a, b in zip(found.excursion(kind), spoilt, strict=True))
+        picks = [a & b for a, b in zip(found.excursion(kind), spoilt, strict=True)]
+        if kind != _WRAP and any((a & b).any() for a, b in zip(picks, found.excursion(_WRAP), strict=True)):
+            reason += f" Before that, an integer that does not fit is made an exponent at {sources[_WRAP]}."
         exact = [torch.where(*each) for each in zip(picks, first, exact, strict=True)]
-        yield Stage("range", found.findings["excursions"][kind] or None, exact, reason)
+        yield Stage("range", sources[kind] or None, exact, reason)
     reason = _NARROW_DST if found.findings["narrow_vector_dst"] else _WIDE_DST
     if len(files := [os.path.basename(each) for each in found.findings["vector_code"]]) > 1:
         reason += f" The share covers all the SFPU code that ran, which is in {', '.join(files)}."
@@ -96,6 +102,8 @@ def stages(call: Call, exact: list[Tensor]) -> list[Stage]:
     The ladder asks for those of the few ops that matter, and believes them only if the last has the device's bits.
     """
     if not can_replay(call):
+        if card.library() and not all(value.data.is_floating_point() for value in call.outputs):
+            raise ReplayError("it gives integers")
         return []
     found = replay(call)
     exact, first, rungs = [each.double() for each in exact], found.rung(0), found.findings["rungs"]

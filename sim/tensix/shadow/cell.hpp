@@ -29,7 +29,7 @@ inline constexpr std::array<std::string_view, rung_count> rung_names{"approximat
 inline bool alike(double a, double b) { return a == b || (std::isnan(a) && std::isnan(b)); }
 
 /// The ways in which the vector unit can take a value out of range.
-enum Excursion : uint8_t { overflow, flush, excursion_count };
+enum Excursion : uint8_t { overflow, flush, wrap, excursion_count };
 
 struct Cell {
   std::array<double, rung_count> rungs{};

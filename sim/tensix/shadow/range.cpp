@@ -38,8 +38,10 @@ std::optional<double> unbounded_size(const Instruction& in, const Lregs& lregs, 
   }
 }
 
-void note_events(const Instruction& in, uint32_t pc, const Lregs& before, const Lregs& after, LaneEvents& events) {
+void note_events(const Instruction& in, const Pushed& word, const Lregs& before, const Lregs& after,
+                 LaneEvents& events) {
   using Limits = std::numeric_limits<float>;
+  const uint32_t pc = word.pc;
   const bool sets_exponent = in.opcode == Opcode::sfpsetexp || in.opcode == Opcode::sfpdivp2;
   for (size_t lane = 0; lane < events.size(); ++lane) {
     const int field = exponent_field(after[in.vd][lane]);
@@ -50,6 +52,7 @@ void note_events(const Instruction& in, uint32_t pc, const Lregs& before, const 
                std::isnormal(float_of(before[in.vc][lane]))) {
       if (field == 255) events[lane].overflow = pc;
       if (field == 0) events[lane].flush = pc;
+      if (can_wrap(word.word) && before[in.vd][lane] > 255) events[lane].wrap = pc;
     }
   }
   for (size_t lreg = 0; lreg < after.size() && in.opcode != Opcode::sfpload; ++lreg) {
@@ -65,6 +68,8 @@ void note_events(const Instruction& in, uint32_t pc, const Lregs& before, const 
 
 }  // namespace
 
+bool can_wrap(uint32_t word) { return opcode_of(word) == Opcode::sfpsetexp && word % 4 == 0; }
+
 RangeTrace trace_range(VectorUnit unit, std::span<const Pushed> words, bool wide, const Context& context) {
   RangeTrace trace;
   const Dst& dst = context.registers.dst;
@@ -76,7 +81,7 @@ RangeTrace trace_range(VectorUnit unit, std::span<const Pushed> words, bool wide
     unit.run({&word, 1}, context);
     const Lregs after = lregs_of(unit);
     const Instruction in = decode(word.word, context.arch()).value_or(Instruction{});
-    note_events(in, word.pc, before, after, events);
+    note_events(in, word, before, after, events);
     before = after;
     if (!had_macros && in.opcode != Opcode::sfpstore) continue;
 

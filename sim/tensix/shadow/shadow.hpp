@@ -97,14 +97,15 @@ class Shadow : public packing::RowWatcher, Surroundings {
   void write_packed(std::span<Cell> cells, BfpWords& datums, uint64_t bit, const packing::Conversion& how,
                     const Context& context);
   void take_vector_results(const std::vector<Dst>& inputs, const std::vector<Dst>& outputs, bool wide, uint32_t thread,
-                           const std::function<RangeTrace()>& retrace);
-  uint8_t excursion_of(uint32_t result, const RangeEvents& events, uint32_t thread);
+                           bool traces_all, const std::function<RangeTrace()>& retrace);
+  uint8_t excursions_of(uint32_t operand, uint32_t result, const RangeEvents& events, uint32_t thread);
 
   CellMemory& memory_;
   uint64_t l1_;
   std::map<uint32_t, CellRow> src_;  ///< Rows are made when they are first used.
   std::map<uint32_t, CellRow> dst_;
   std::vector<VectorUnit> vector_units_;  ///< One for each rung.
+  uint64_t wrapping_blocks_ = 0;
   std::array<Tally, rung_count> tallies_{};
   std::function<void(const Registers&)> finish_;  ///< What needs the instruction's results.
 };

@@ -11,6 +11,9 @@
 namespace sfpusim::tensix::shadow {
 namespace {
 
+/// Nothing in a result shows that its exponent has wrapped, and tracing is slow. So only a core's first blocks are.
+constexpr uint64_t most_traced = 32;
+
 void put_nearest(double value, Dst& dst, uint32_t index, uint32_t column, bool wide) {
   const uint32_t word = bits_of(static_cast<float>(value));
   if (wide) return dst.set_word(index, column, word);
@@ -35,20 +38,29 @@ uint32_t typical_pc(std::span<const Pushed> words) {
 
 }  // namespace
 
-uint8_t Shadow::excursion_of(uint32_t result, const RangeEvents& events, uint32_t thread) {
-  const Excursion kind = events.flush && !is_huge(result) ? flush : overflow;
-  std::optional<uint32_t> pc = events.overflow ? events.overflow : events.infinity;
-  if (kind == flush) pc = events.flush;
-  // Some kernels clamp their result to the largest exponent, with integer instructions.
-  if (!pc && is_huge(result) && !is_nan_bits(result)) pc = events.store;
-  if (!pc) return 0;
-  Tally& tally = findings.excursions[kind][{all_off, thread, *pc}];
-  tally = {tally.errors + 1, 1};
-  return 1 << kind;
+uint8_t Shadow::excursions_of(uint32_t operand, uint32_t result, const RangeEvents& events, uint32_t thread) {
+  uint8_t found = 0;
+  const auto count = [&](Excursion kind, std::optional<uint32_t> pc) {
+    if (!pc) return;
+    Tally& tally = findings.excursions[kind][{all_off, thread, *pc}];
+    tally = {tally.errors + 1, 1};
+    found |= 1 << kind;
+  };
+  count(wrap, events.wrap);
+  if (!is_suspect(operand, result)) return found;
+  if (events.flush && !is_huge(result)) {
+    count(flush, events.flush);
+  } else if (events.overflow || events.infinity) {
+    count(overflow, events.overflow ? events.overflow : events.infinity);
+  } else if (is_huge(result) && !is_nan_bits(result)) {
+    // Some kernels clamp their result to the largest exponent, with integer instructions.
+    count(overflow, events.store);
+  }
+  return found;
 }
 
 void Shadow::take_vector_results(const std::vector<Dst>& inputs, const std::vector<Dst>& outputs, bool wide,
-                                 uint32_t thread, const std::function<RangeTrace()>& retrace) {
+                                 uint32_t thread, bool traces_all, const std::function<RangeTrace()>& retrace) {
   std::optional<RangeTrace> trace;
   for (uint32_t index = 0; index < dst_rows; ++index) {
     if (wide && (index & low_half) != 0) continue;
@@ -64,9 +76,9 @@ void Shadow::take_vector_results(const std::vector<Dst>& inputs, const std::vect
       const uint32_t result = word(outputs[all_off]);
       Cell cell;
       if (inputs.back().valid[index]) cell.excursions = in_dst(inputs.back(), index, column, wide).excursions;
-      if (is_suspect(operand, result)) {
+      if (traces_all || is_suspect(operand, result)) {
         if (!trace) trace = retrace();
-        cell.excursions |= excursion_of(result, (*trace)[{index, column}], thread);
+        cell.excursions |= excursions_of(operand, result, (*trace)[{index, column}], thread);
       }
       for (size_t rung = 0; rung < rung_count; ++rung) cell.rungs[rung] = float_of(word(outputs[rung]));
       dst_row(index)[column] = cell;
@@ -111,7 +123,8 @@ void Shadow::before(const VectorUnit& unit, std::span<const Pushed> words, uint3
       words.empty() ? vector_units_[rung].idle(cycles, own) : void(vector_units_[rung].run(words, own));
       outputs.push_back(scratch->dst);
     }
-    take_vector_results(inputs, outputs, wide, context.thread_number, [&] {
+    const bool traces_all = std::ranges::any_of(words, can_wrap, &Pushed::word) && ++wrapping_blocks_ <= most_traced;
+    take_vector_results(inputs, outputs, wide, context.thread_number, traces_all, [&] {
       start(all_off);
       return trace_range(at_first, words, wide, own);
     });

@@ -55,4 +55,17 @@ TEST_CASE("the word that takes a value out of range is found for each element") 
   }
 }
 
+TEST_CASE("an exponent that does not fit its field is found") {
+  for (const uint32_t exponent : {130, 386}) {
+    BlockCache cache(Arch::wormhole, false);
+    SfpuRig rig(cache, Arch::wormhole, true);
+    rig.fill(0, 1.5F);
+    const std::string text =
+        fmt::format("SFPLOAD L0, 0, 0, 0\nSFPLOADI L1, {}, 2\nSFPSETEXP L1, L0, 0, 0\nSFPSTORE 0, L1, 0, 0", exponent);
+    RangeTrace trace = trace_range(rig.unit, pushed(text, Arch::wormhole), true, rig.context());
+    CHECK(rig.at(0) == 12);
+    CHECK(trace[{0, 0}].wrap.value_or(0) == (exponent > 255 ? 3 : 0));
+  }
+}
+
 }  // namespace sfpusim::tensix::shadow
