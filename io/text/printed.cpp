@@ -9,142 +9,10 @@
 #include "io/errors.hpp"
 #include "io/number.hpp"
 #include "io/text/brackets.hpp"
+#include "io/text/lists.hpp"
 
 namespace sfpusim::text_input {
 namespace {
-
-/// Rounding to the dtype that a print-out names restores the values that its few decimals stand for.
-Element printed_precision(const std::string& before, const std::string& after) {
-  if (contains(after, "bfloat")) return Element::bfloat16;
-  const bool default_torch = before.ends_with("tensor(") && !contains(after, "dtype");
-  return default_torch || contains(after, "float32") ? Element::float32 : Element::float64;
-}
-
-/// Takes a word from the front of the line, and gives it without its digits.
-std::string take_word_pattern(std::string_view& line) {
-  line = skip(line, " \t");
-  std::string word(line.substr(0, line.find_first_of(" \t\n")));
-  line.remove_prefix(word.size());
-  std::erase_if(word, is_digit);
-  return word;
-}
-
-/// A log starts each line alike, but for its digits. This is `line` after the words that it shares with `first_line`.
-std::string_view without_shared_margin(std::string_view line, std::string_view first_line) {
-  for (std::string_view rest = line; !trim(first_line).empty();) {
-    const std::string_view start = rest;
-    if (take_word_pattern(rest) != take_word_pattern(first_line)) break;
-    const std::string_view word = trim(start.substr(0, start.size() - rest.size()), " \t,;[]{}()");
-    if (word.empty() || is_ellipsis(word)) break;
-    if (!parse_number(word)) line = rest;
-  }
-  return line;
-}
-
-/// Reads nested lists, and checks that they make a box.
-class ListReader {
- public:
-  ListReader(const Source& source, size_t start)
-      : source_(source),
-        rest_(std::string_view(source.text).substr(start)),
-        first_line_(line_before(source.text, start)) {}
-
-  /// Lists that follow one another with nothing between are the rows of one tensor.
-  void read() {
-    if (rest_.starts_with('(') && ends_with_array_call(first_line_)) {
-      rest_ = skip(rest_.substr(1), " ");
-      return read_number();
-    }
-    size_t lists = 0;
-    for (; lists == 0 || next_row(); ++lists) read_list(0);
-    if (lists > 1) shape_.insert(shape_.begin(), lists);
-  }
-
-  [[nodiscard]] std::string_view rest() const { return rest_; }
-  [[nodiscard]] const Shape& shape() const { return shape_; }
-  [[nodiscard]] const std::vector<Number>& numbers() const { return numbers_; }
-  /// That of the items, if they are print-outs themselves.
-  [[nodiscard]] std::optional<Element> precision() const { return precision_; }
-
- private:
-  void skip_blanks(size_t from) {
-    rest_ = skip(rest_.substr(from), " \t");
-    while (rest_.starts_with('\n')) rest_ = skip(without_shared_margin(rest_.substr(1), first_line_), " \t");
-  }
-
-  bool next_row() {
-    const std::string_view next = skip(rest_, " \t\n,");
-    if (is_ellipsis(first_word(next))) source_.refuse_cut(next);
-    if (next.find_first_of("[{") != 0 || !opens_values(next, 0)) return false;
-    rest_ = next;
-    return true;
-  }
-
-  void read_list(size_t depth) {
-    const std::string_view start = rest_;
-    if (depth == max_rank) source_.refuse(start, fmt::format("lists are nested more than {} deep", max_rank));
-    if (depth == shape_.size()) shape_.push_back(npos);
-    size_t count = 0;
-    for (skip_blanks(1); !starts_with_any(rest_, start[0] == '(' ? ")" : "]}"); ++count) {
-      if (rest_.empty()) source_.refuse(start, "this bracket is never closed: the print-out is cut short");
-      read_item(depth);
-      skip_separator();
-    }
-    rest_.remove_prefix(1);
-    if (shape_[depth] != npos && shape_[depth] != count) {
-      source_.refuse(start, fmt::format("this list has {} items, but the one before has {}", count, shape_[depth]));
-    }
-    shape_[depth] = count;
-  }
-
-  void read_number() {
-    const std::optional<Number> number = take_number(rest_);
-    const size_t stray_mark = rest_.starts_with(',') ? 0 : 1;
-    if (!number) source_.refuse_not_number(rest_.substr(0, std::max(first_word(rest_).size(), stray_mark)));
-    numbers_.push_back(*number);
-  }
-
-  /// A number or a list, bare or in a call such as tensor([1, 2], dtype=...).
-  void read_item(size_t depth) {
-    const std::string_view start = rest_;
-    const std::string_view call = start.substr(0, call_length(start));
-    const bool is_list = starts_with_any(start.substr(call.size()), "[{(");
-    if (!is_list) read_number();
-    const bool innermost = depth + 1 == shape_.size();
-    const bool mixed = is_list ? innermost && !numbers_.empty() : !innermost;
-    if (mixed) source_.refuse(start, "numbers and lists are mixed here");
-    if (!is_list) return;
-    rest_.remove_prefix(call.size());
-    read_list(depth + 1);
-    if (call.empty()) return;
-    const std::optional<std::string_view> keywords = take_call_end(rest_);
-    if (!keywords) source_.refuse(rest_, "expected ')' or a keyword after the values");
-    const Element precision = printed_precision(lower_case(call), lower_case(*keywords));
-    precision_ = precision_.value_or(precision) == precision ? precision : Element::float64;
-  }
-
-  /// Blanks, or a comma or semicolon with blanks. "[1,5; 2,5]" and "[1,5 2,5]" may hold decimal commas.
-  void skip_separator() {
-    const std::string_view start = rest_;
-    skip_blanks(0);
-    const bool comma = rest_.starts_with(',');
-    if (comma || rest_.starts_with(';')) skip_blanks(1);
-    if (rest_.empty() || starts_with_any(rest_, "[]{}()")) return;
-    (comma ? comma_ : other_separator_) = true;
-    if (comma_ && other_separator_ && !is_ellipsis(first_word(rest_))) {
-      source_.refuse(start, "commas are mixed with other separators; if they are decimal commas, write points");
-    }
-  }
-
-  const Source& source_;
-  std::string_view rest_;
-  std::string_view first_line_;  ///< Up to the first bracket.
-  std::optional<Element> precision_;
-  Shape shape_;
-  std::vector<Number> numbers_;
-  bool comma_ = false;
-  bool other_separator_ = false;
-};
 
 struct StatedShape {
   Shape logical;
@@ -242,9 +110,8 @@ std::optional<Array> read_printed(const Source& source, std::optional<DType> dty
     if (std::ranges::any_of(above, is_digit) || std::ranges::any_of(text.substr(end), is_digit)) return std::nullopt;
   }
   const bool weak = standing < Standing::alone;
-  ListReader reader(source, start);
-  reader.read();
-  const std::string_view after = reader.rest();
+  const Lists lists = read_lists(source, start);
+  const std::string_view after = lists.after;
   if (skip(after, " \t\n").starts_with(']')) {
     source.refuse(skip(after, " \t\n"), "this bracket was never opened: the start of the print-out is missing");
   }
@@ -252,7 +119,7 @@ std::optional<Array> read_printed(const Source& source, std::optional<DType> dty
   const size_t loose = text.substr(0, start).ends_with('(')
                            ? 0
                            : loose_numbers(text.substr(0, start), weak) + loose_numbers(after, weak);
-  if (loose > 1 && loose >= reader.numbers().size()) {
+  if (loose > 1 && loose >= lists.numbers.size()) {
     source.warn(text.substr(start),
                 "the numbers in brackets here are left out; the tensor is the table of other numbers");
     return std::nullopt;
@@ -268,9 +135,8 @@ std::optional<Array> read_printed(const Source& source, std::optional<DType> dty
                             source.line_of(text.substr(start))));
   }
   const std::string_view before = text.substr(0, start + (standing == Standing::scalar ? 1 : 0));
-  return naming_errors(source.name, [&] {
-    return assemble(source, reader.numbers(), reader.shape(), before, after, dtype, reader.precision());
-  });
+  return naming_errors(
+      source.name, [&] { return assemble(source, lists.numbers, lists.shape, before, after, dtype, lists.precision); });
 }
 
 }  // namespace sfpusim::text_input

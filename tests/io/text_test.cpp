@@ -166,6 +166,11 @@ TEST_CASE("the margin of a quotation or a log is not read") {
        {"[rank0]: ", "[1,0]<stdout>:  ", "[10:11:{}] ", "tests-1  | ", "2025-07-01 10:11:12.{} | INFO | "}) {
     check_all(matrix, {pasted(margin, print)});
   }
+  for (const char* margin : {"{} ", "{:6}\t", "{:04}  ", "[rank0]: {} ", "{}: "}) {
+    check_all(matrix, {pasted(margin, print)});
+    check_all(vector, {pasted(margin, "[1.5\n -2\n 0.25]\n"), pasted(margin, "x = array([1.5, -2,\n  0.25])\n")});
+  }
+  CHECK(reading("2 rows: [7 8\n9 10]") == "4: 7 8 9 10");
   CHECK(reading("E 7.5 or [1.5\nE 2.5 3.5]") == "3: 1.5 2.5 3.5");
   CHECK(reading("E\n1\n2", {}, "E") == "2: 1 2");
 }
@@ -199,6 +204,9 @@ TEST_CASE("what is read one way and may be meant another gets a warning") {
       {",1.5,2\n", "f:1: column 1 is empty"},
       {"a,b,c\n1.5,2,\n3,4,\n", "f:2: column 3 is empty"},
       {"log| 1.5,2.5,3\nlog| 4.5,5,6\n", "f:1: column 1 is left out, since 'log| 1.5' is not a number"},
+      {"4711 [1.5 2.5\n4711  3.5]", "f:2: 4711 is read as a value, but may be a log's margin"},
+      {"0.51 [1.5 2.5\n0.52  3.5]", "f:2: 0.52 is read as a value"},
+      {"  1\t1.5\n  2\t2.5\n  3\t0.5\n", "f:1: the first column is read as data, but may number the rows"},
       {"golden [1, 2]\ncard: [1, 3]",
        "f:1: the numbers in brackets here are left out; the tensor is the one on line 2"}};
   for (const auto& [text, message] : cases) CHECK(warnings(text).substr(0, message.size()) == message);
