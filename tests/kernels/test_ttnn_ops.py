@@ -1,4 +1,4 @@
-"""The newest kernels against the bits that ttnn 0.81.1 gives on ttsim (tests/data/ttnn-ops)."""
+"""The newest kernels against the bits that ttnn 0.81.1 gives (tests/data/ttnn-ops)."""
 
 import hashlib
 import json
@@ -34,6 +34,7 @@ def make_inputs():
             "right": np.tile(edges, 32),
             "threes": np.repeat(edges, 32) * 0 + 3,
             "floats": floats,
+            "reversed": floats[::-1].copy(),
             "thousands": floats * np.float32(1000),
             "counting": np.arange(65536, dtype=np.int32),
             "signed": integers,
