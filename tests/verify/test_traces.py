@@ -241,6 +241,11 @@ def test_no_budget_covers_a_broken_kernel(sfpusim, kernel, checks):
         ("rand", "each core's index"),
         ("negative-zero", "-0 or denormal reaches your kernel"),
         ("tosa", "flush a denormal input"),
+        ("default-l12", "default for L12"),
+        ("swap-template", "after an SFPSWAP template twice"),
+        ("stack-counter", "steps a stack counter"),
+        ("row-shift", "unset state and wrong store formats"),
+        ("margin", "margin of a quotation"),
     ],
 )
 def test_a_replay_names_the_correction_that_changed_a_trace(sfpusim, data, name, words):

@@ -135,7 +135,7 @@ constexpr auto corrections = std::to_array<Correction>({
     {uses_stack_counter, "Blackhole's load and store mode 10 steps a stack counter"},
     {has_other_diagnostics,
      "more hazards, unset state and wrong store formats are reported, and a false hazard is not"},
-    {reads_other_count_from_text, "a table's header is not read as data"},
+    {reads_other_count_from_text, "the margin of a quotation or a log is not taken for part of a text's values"},
     {has_other_tosa_verdict, "TOSA's check lets an op flush a denormal input, and a cast round toward zero"},
 });
 

@@ -1,0 +1,3 @@
+    SFPCONFIG 12, 0, 1
+    SFPMOV   L0, L12, 0
+    SFPSTORE 0, L0, 0, 0

@@ -1,0 +1,4 @@
+    SFPLOAD  L0, 0, 0, 0
+    SFPSHFT2 L1, L0, 0, 4
+    SFPNOP
+    SFPSTORE 0, L1, 0, 0

@@ -1,0 +1,4 @@
+    TTSETC16 36, 4
+    SFPLOAD  L0, 0, 10, 0
+    SFPLOAD  L0, 0, 10, 0
+    SFPSTORE 0, L0, 3, 0
