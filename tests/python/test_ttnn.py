@@ -85,6 +85,17 @@ def test_the_compute_config_reaches_the_multiply():
     assert ttnn.mul(input_tensor_a=a, input_tensor_b=b, memory_config=ttnn.L1_MEMORY_CONFIG).values()[0] == 10.5
 
 
+def test_a_config_has_ttnns_defaults_and_an_op_follows_only_what_was_set():
+    config = ttnn.WormholeComputeKernelConfig()
+    assert (config.math_fidelity, config.math_approx_mode) == (ttnn.MathFidelity.Invalid, True)
+    x = upload()
+    assert np.array_equal(ttnn.exp(x, compute_kernel_config=config).values(), ttnn.exp(x).values())
+    config.math_approx_mode = True
+    fast = ttnn.exp(x, fast_and_approximate_mode=True).values()
+    assert np.array_equal(ttnn.exp(x, compute_kernel_config=config).values(), fast)
+    assert not np.array_equal(fast, ttnn.exp(x).values())
+
+
 def test_signatures():
     device = ttnn.open_device()
     x = upload([[1.0, 2.0], [3.0, 4.0]], device=device)

@@ -10,7 +10,7 @@ from sfpusim.errors import UnsupportedError
 from sfpusim.ttnn._golden import golden
 from sfpusim.ttnn.device import Device, GetDefaultDevice
 from sfpusim.ttnn.tensor import Tensor, apply
-from sfpusim.ttnn.types import DataType, MemoryConfig, SigmoidMode
+from sfpusim.ttnn.types import DataType, MathFidelity, MemoryConfig, SigmoidMode
 
 _OPERAND_KEYWORDS = (
     "input_tensor",
@@ -76,7 +76,8 @@ _SIGNATURES: dict[str, Callable[..., Arguments]] = {
 def _settings(keywords: dict[str, Any]) -> dict[str, Any]:
     """ttnn's keywords as those of a call in a graph."""
     if config := keywords.pop("compute_kernel_config", None):
-        own = {"fidelity": config.math_fidelity, "approx": config.math_approx_mode}
+        fidelity = None if config.math_fidelity is MathFidelity.Invalid else config.math_fidelity
+        own = {"fidelity": fidelity, "approx": vars(config).get("math_approx_mode", False)}
         keywords = own | {"fp32_dest": config.fp32_dest_acc_en or None} | keywords
     if keywords.pop("vector_mode", None) not in (None, _WHOLE_TILE):
         raise UnsupportedError(f"only vector_mode={_WHOLE_TILE}, the whole tile, is simulated")

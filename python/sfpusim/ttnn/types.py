@@ -39,6 +39,7 @@ class MathFidelity(enum.Enum):
     HiFi2 = enum.auto()
     HiFi3 = enum.auto()
     HiFi4 = enum.auto()
+    Invalid = enum.auto()
 
 
 class SigmoidMode(enum.Enum):
@@ -80,13 +81,31 @@ class CoreGrid(NamedTuple):
     y: int
 
 
-@dataclass
+@dataclass(init=False)
 class ComputeKernelConfig:
-    math_fidelity: MathFidelity | None = None
-    math_approx_mode: bool = False
+    """It reads as ttnn's does. ttnn's element-wise ops take none, so ttnn's defaults change no op here either."""
+
+    math_fidelity: MathFidelity | None = MathFidelity.Invalid
+    math_approx_mode: bool = True
     fp32_dest_acc_en: bool = False
     packer_l1_acc: bool = False
     dst_full_sync_en: bool = False
+
+    def __init__(
+        self,
+        math_fidelity: MathFidelity | None = None,
+        math_approx_mode: bool | None = None,
+        fp32_dest_acc_en: bool = False,
+        packer_l1_acc: bool = False,
+        dst_full_sync_en: bool = False,
+    ) -> None:
+        if math_fidelity is not None:
+            self.math_fidelity = math_fidelity
+        if math_approx_mode is not None:
+            self.math_approx_mode = math_approx_mode
+        self.fp32_dest_acc_en = fp32_dest_acc_en
+        self.packer_l1_acc = packer_l1_acc
+        self.dst_full_sync_en = dst_full_sync_en
 
 
 class Shape(_AlsoAMethod, tuple[int, ...]):
