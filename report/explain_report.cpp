@@ -6,6 +6,7 @@
 #include <cmath>
 
 #include "base/names.hpp"
+#include "kernels/language/ttnn/op.hpp"
 #include "report/run_report.hpp"
 #include "report/text.hpp"
 #include "verify/explain/figures.hpp"
@@ -130,7 +131,8 @@ std::string explain_text(const Explanation& explanation) {
   if (explanation.device) text += device_text(*explanation.device);
   if (!explanation.causes.empty()) {
     text += causes_text(explanation);
-  } else if (explanation.result.verdict.metrics && stand_ins(explanation.result.provenance).empty()) {
+  } else if (explanation.result.verdict.metrics && stand_ins(explanation.result.provenance).empty() &&
+             !(ran_on_card(explanation.result.provenance) && explanation.loss > 0)) {
     text += "\nNothing is lost, so there is nothing to explain.\n";
   }
   for (const std::string& note : explanation.notes) text += "\n" + hanging("", note, 0);

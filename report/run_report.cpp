@@ -4,6 +4,7 @@
 #include <nlohmann/json.hpp>
 
 #include "base/names.hpp"
+#include "kernels/language/ttnn/op.hpp"
 #include "report/diagnostic_lines.hpp"
 #include "report/text.hpp"
 
@@ -127,11 +128,12 @@ std::string details_text(const Result& result) {
                     m->mean_relative_error, counted(m->nonfinite_mismatches, "non-finite mismatch")),
         label_width);
   }
-  text += hanging("Cost",
-                  fmt::format("{:.0f} cycles per tile in {}; {} for {} on {}", cost.cycles_per_tile,
-                              counted(cost.launches, "launch"), duration_text(cost.seconds),
-                              counted(cost.tiles, "tile"), counted(c.cores, "core")),
-                  label_width);
+  text += hanging(
+      "Cost",
+      fmt::format("{:.0f} cycles per tile in {}; {} for {} on {}{}", cost.cycles_per_tile,
+                  counted(cost.launches, "launch"), duration_text(cost.seconds), counted(cost.tiles, "tile"),
+                  counted(c.cores, "core"), ran_on_card(result.provenance) ? ", with start-up and data movement" : ""),
+      label_width);
   text += origin_text(c.settings.arch, result.provenance);
   for (const std::string& warning : result.verdict.warnings) text += hanging("Warning", warning, label_width);
   for (const std::string& line : diagnostic_lines(result.diagnostics)) text += line + "\n";

@@ -83,6 +83,7 @@ std::vector<Array> load_inputs(Case& c, Warnings& warnings) {
 
 Op resolve(Case& c, const std::vector<Array>& inputs) {
   if (c.cores < 0 || c.cores > max_cores) fail(ErrorKind::usage, "the number of cores must be from 1 to {}", max_cores);
+  if (comes_from_ttnn(c.op, c.settings)) c.cores = cores_on_card(c.settings.arch, c.cores);
   if (c.cores == 0) c.cores = chip(c.settings.arch).default_cores;
   if (c.settings.release == Release{}) {
     c.settings.release = comes_from_ttnn(c.op, c.settings) ? ttnn_release : newest_release();

@@ -1,8 +1,10 @@
 #include "verify/run.hpp"
 
 #include <algorithm>
+#include <cmath>
 
 #include "kernels/language/catalog.hpp"
+#include "kernels/language/ttnn/op.hpp"
 
 namespace sfpusim {
 namespace {
@@ -13,6 +15,18 @@ Array raw_bits(const Array& values, DType dtype) {
   if (is_32_bit(dtype)) return {values.shape(), Element::uint32, std::move(words)};
   for (uint32_t& word : words) word = is_integer(dtype) ? word & 0xffff : word >> 16;
   return {values.shape(), Element::uint16, std::move(words)};
+}
+
+/// As the card counted it in the run just made, and so with each launch's start and its traffic to DRAM.
+Cost cost_on_card(const Op& op, int cores) {
+  const auto [cycles, launches] = last_card_count(op);
+  size_t tiles = tile_count(type_of(op.graph, op.graph.output).shape, Layout::tiled);
+  for (const TensorType& input : op.graph.inputs) tiles = std::max(tiles, tile_count(input.shape, Layout::tiled));
+  const double of_busiest_core = std::max(1.0, std::ceil(static_cast<double>(tiles) / cores));
+  return {.cycles_per_tile = cycles / of_busiest_core,
+          .launches = launches,
+          .tiles = tiles,
+          .seconds = cycles / (chip(op.graph.arch).clock_ghz * 1e9)};
 }
 
 }  // namespace
@@ -92,6 +106,7 @@ Result run(const Prepared& prepared, const Threads& host, const NodeObserver& ob
                 .cost = cost(graph, options.cores, raw),
                 .diagnostics = diagnostics(graph)};
   result.output = download(run_graph(graph, upload_inputs(prepared, options), options, observer), host);
+  if (ran_on_card(result.provenance)) result.cost = cost_on_card(prepared.op, options.cores);
   result.verdict = judge(prepared, result.output, host);
   std::vector<std::string>& warnings = result.verdict.warnings;
   warnings.insert(warnings.begin(), prepared.warnings.begin(), prepared.warnings.end());

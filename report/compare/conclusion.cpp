@@ -8,6 +8,7 @@
 #include <map>
 
 #include "base/names.hpp"
+#include "kernels/language/ttnn/op.hpp"
 #include "report/accuracy.hpp"
 #include "report/explain_report.hpp"
 #include "report/text.hpp"
@@ -67,6 +68,11 @@ void gather_contenders(const Comparison& comparison, size_t op, const CompareAxi
   }
   std::erase_if(names, [&](const std::string& name) { return std::ranges::count(ran, name) > 0; });
   if (!names.empty()) found.caveat = fmt::format("No kernel ran for {}. ", series_text(names));
+  const auto on_card = [](const Contender& each) { return ran_on_card(result_of(each.rows[0]).provenance); };
+  if (std::ranges::any_of(found.contenders, on_card) && !std::ranges::all_of(found.contenders, on_card)) {
+    for (Contender& each : found.contenders) each.seconds = 0;
+    found.caveat += "Times are not ranked, since only ttnn's include start-up and data movement. ";
+  }
 }
 
 /// The rows of the one setting at which two contenders are furthest apart.
@@ -115,7 +121,7 @@ std::string accuracy_text(const std::vector<Contender>& contenders) {
     return text + (leading_cause(bad).empty() ? "" : fmt::format(" The leading cause is {}.", leading_cause(bad)));
   }
   const Cause* cause = cause_of_gap(good, bad);
-  if (cause == nullptr) return text;
+  if (cause == nullptr || ran_on_card(result_of(good).provenance)) return text;
   const double own = share_of_kind(good, cause->kind);
   return text + fmt::format(" The largest difference is {} at {}: {} of the loss of {}, and {} of that of {}.",
                             name(cause->kind), cause->site, share_text(share_of_kind(bad, cause->kind)), worst.name,

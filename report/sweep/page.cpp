@@ -33,10 +33,13 @@ Html error_against_input(const Sweep& sweep) {
 }
 
 Html headline_figures(const Sweep& sweep, const Tally& total) {
-  std::vector<std::pair<std::string, Html>> items{{"Max ULP", short_number(total.max_ulp)},
-                                                  {"Mean ULP where misrounded", short_number(total.mean_ulp())},
-                                                  {"Correctly rounded", percentage(total.correctly_rounded_fraction())},
-                                                  {"Cycles per tile", short_number(sweep.subject.cycles_per_tile, 6)}};
+  std::vector<std::pair<std::string, Html>> items{
+      {"Max ULP", short_number(total.max_ulp)},
+      {"Mean ULP where misrounded", short_number(total.mean_ulp())},
+      {"Correctly rounded", percentage(total.correctly_rounded_fraction())}};
+  if (const double cycles = sweep.subject.cycles_per_tile; cycles > 0) {
+    items.emplace_back("Cycles per tile", short_number(cycles, 6));
+  }
   if (const auto limit = sweep.subject.ulp_limit; limit && stand_ins(sweep.subject.provenance).empty()) {
     items.emplace(items.begin(), fmt::format("Within {} ULP", *limit), verdict(!sweep_failure(sweep)));
   }

@@ -1,8 +1,11 @@
 #include "verify/explain/explain.hpp"
 
+#include <algorithm>
+
 #include "base/error.hpp"
 #include "io/generate.hpp"
 #include "io/tensor_file.hpp"
+#include "kernels/language/ttnn/op.hpp"
 #include "verify/explain/figures.hpp"
 #include "verify/explain/parts.hpp"
 
@@ -33,6 +36,22 @@ std::optional<WrittenTensor> card_output(const Prepared& prepared, const Explain
   return WrittenTensor{may_be_bits ? from_raw_bits(shaped, type.dtype, label) : shaped, text};
 }
 
+/// An op of ttnn's is one step here, so no experiment tells what inside it loses the accuracy. The rungs below it stay
+/// if they hold most of the loss.
+void drop_rungs_on_card(Explanation& explanation) {
+  std::vector<Rung>& rungs = explanation.rungs;
+  const auto inside =
+      std::ranges::find_if(rungs, [](const Rung& rung) { return rung.kind != CauseKind::formula && !rung.op.empty(); });
+  if (inside == rungs.end()) return;
+  double share = 0;
+  for (const Rung& rung : std::span(inside, rungs.end())) share += rung.share;
+  rungs.erase(share > 0.5 ? rungs.begin() : inside, rungs.end());
+  explanation.notes.push_back(fmt::format(
+      "{} of the loss arises inside ttnn's op, and is not split into causes here. `sfpusim explain OP --release ttnn` "
+      "looks inside, if it is given no --golden, --device-output or --tosa.",
+      percent(std::clamp(share, 0.0, 1.0))));
+}
+
 }  // namespace
 
 Array explainer::output_values(const Result& result) {
@@ -55,6 +74,7 @@ Explanation explain(const Prepared& prepared, const ExplainOptions& options, con
   }
   if (prepared.golden && prepared.golden->size() > 0) {
     explainer::climb(prepared, explanation, host);
+    if (ran_on_card(explanation.result.provenance)) drop_rungs_on_card(explanation);
     explanation.causes = explainer::group_causes(explanation.rungs);
     for (std::string& note : explainer::pcc_notes(prepared, explanation.result, host)) {
       explanation.notes.push_back(std::move(note));

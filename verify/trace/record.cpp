@@ -7,6 +7,7 @@
 #include "base/files.hpp"
 #include "io/generate.hpp"
 #include "io/tensor_file.hpp"
+#include "kernels/language/ttnn/op.hpp"
 #include "verify/sweep/plan.hpp"
 #include "verify/trace/file.hpp"
 #include "verify/trace/subjects.hpp"
@@ -98,7 +99,9 @@ Recording record(const Case& c, const std::string& path, const Budget& budget, c
 Recording record_sweep(Case c, const std::vector<SweepRange>& ranges, const std::string& path, const Budget& budget,
                        const Threads& host) {
   if (budget.pcc) fail(ErrorKind::usage, "a sweep has no PCC, so its budget is ulp=U or cycles=N");
-  if (c.settings.release == Release{}) c.settings.release = newest_release();
+  if (c.settings.release == Release{}) {
+    c.settings.release = comes_from_ttnn(c.op, c.settings) ? ttnn_release : newest_release();
+  }
   make_room(path, plan_sweep(c, ranges).op.files);
   return saved(path, {.c = c, .budget = budget, .snapshot = observe_sweep(c, ranges, host), .ranges = ranges});
 }

@@ -2,15 +2,26 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <mutex>
 
+#include "arch/board.hpp"
 #include "base/error.hpp"
 #include "base/names.hpp"
 #include "kernels/language/catalog.hpp"
-#include "kernels/language/ttnn/session.hpp"
 #include "kernels/sfpi/python.hpp"
 
 namespace sfpusim {
 namespace {
+
+constexpr std::string_view card_note = "on the card";
+
+/// The board with that many cores, or else the chip.
+std::string_view board_with(Arch arch, int cores) {
+  for (const std::string_view board : {"n150", "n300", "p150"}) {
+    if (parse_arch(board) == arch && board_cores(board) == cores) return board;
+  }
+  return name(arch);
+}
 
 bool is_plain_name(std::string_view text) {
   const auto in_name = [](char letter) { return std::isalnum(letter & 0xff) != 0 || letter == '_'; };
@@ -64,10 +75,19 @@ class TtnnStep final : public Procedure {
   [[nodiscard]] bool pointwise() const override { return pointwise_; }
   [[nodiscard]] const std::string& request() const { return request_; }
 
+  [[nodiscard]] language::CardCount last_count() const {
+    const std::scoped_lock lock(mutex_);
+    return count_;
+  }
+
   [[nodiscard]] Tensor run(std::span<const Tensor* const> inputs, const RunOptions& options) const override {
     std::vector<Array> operands;
     for (const Tensor* input : inputs) operands.push_back(download(*input, options.host));
-    const Array values = language::run_in_ttnn(arch_, request_, operands, type_);
+    const auto [values, count] = language::run_in_ttnn(board_with(arch_, options.cores), request_, operands, type_);
+    {
+      const std::scoped_lock lock(mutex_);
+      count_ = count;
+    }
     if (type_.dtype != DType::bfloat16) return upload(values, type_.dtype, options.layout, 0, options.host);
     // As float32, since a conversion to bfloat16 may change a NaN.
     Words words(values.words().begin(), values.words().end());
@@ -83,7 +103,13 @@ class TtnnStep final : public Procedure {
   std::string request_;
   TensorType type_;
   bool pointwise_;
+  mutable std::mutex mutex_;
+  mutable language::CardCount count_;
 };
+
+const TtnnStep& step_of(const Op& op) {
+  return dynamic_cast<const TtnnStep&>(*std::get<std::shared_ptr<const Procedure>>(op.graph.nodes.at(0).action));
+}
 
 /// The op as an expression over these names, in which each parameter is a keyword or a name.
 std::string ttnn_call(const Op& op, const OpSource& source, const OpSettings& settings,
@@ -154,7 +180,7 @@ Op on_the_card(Op op, const OpSource& source, const OpSettings& settings) {
   if (op.law) op.law->output = op.graph.output;
   op.nodes = {NodeInfo{NodeInfo::Role::procedure, op.name, call, op.meaning}};
   op.composites.clear();
-  op.provenance = {{op.name, version, "on the card"}};
+  op.provenance = {{op.name, version, std::string(card_note)}};
   op.releases.clear();
   op.sources.clear();
   op.uses_approx = false;
@@ -162,9 +188,17 @@ Op on_the_card(Op op, const OpSource& source, const OpSettings& settings) {
   return op;
 }
 
-std::string ttnn_request(const Op& op) {
-  const auto& step = std::get<std::shared_ptr<const Procedure>>(op.graph.nodes.at(0).action);
-  return dynamic_cast<const TtnnStep&>(*step).request();
+int cores_on_card(Arch arch, int asked) {
+  if (board_with(arch, asked) != name(arch)) return asked;
+  return arch == Arch::wormhole ? 8 * 9 : 13 * 10;
 }
+
+bool ran_on_card(const std::vector<Provenance>& provenance) {
+  return provenance.size() == 1 && provenance[0].note == card_note;
+}
+
+language::CardCount last_card_count(const Op& op) { return step_of(op).last_count(); }
+
+std::string ttnn_request(const Op& op) { return step_of(op).request(); }
 
 }  // namespace sfpusim

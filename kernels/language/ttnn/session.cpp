@@ -91,11 +91,11 @@ std::string ttnn_interpreter() {
        package.interpreter);
 }
 
-Array run_in_ttnn(Arch arch, const std::string& request, std::span<const Array> operands, const TensorType& result) {
+TtnnAnswer run_in_ttnn(std::string_view board, const std::string& request, std::span<const Array> operands,
+                       const TensorType& result) {
   static std::mutex mutex;
   static std::map<std::vector<std::string>, Session> sessions;
-  const std::vector<std::string> command{ttnn_interpreter(), sfpi::python_entry_script(), "op",
-                                         std::string(name(arch))};
+  const std::vector<std::string> command{ttnn_interpreter(), sfpi::python_entry_script(), "op", std::string(board)};
   const std::scoped_lock lock(mutex);
   const Session& session = sessions.try_emplace(command, command).first->second;
   try {
@@ -104,7 +104,9 @@ Array run_in_ttnn(Arch arch, const std::string& request, std::span<const Array> 
     if (const std::string problem = session.read_line(); !problem.empty()) fail(ErrorKind::unsupported, "{}", problem);
     Words words(element_count(result.shape));
     session.read(std::as_writable_bytes(std::span(words)));
-    return {result.shape, element_for(result.dtype), std::move(words)};
+    std::array<uint64_t, 2> counts{};
+    session.read(std::as_writable_bytes(std::span(counts)));
+    return {{result.shape, element_for(result.dtype), std::move(words)}, {static_cast<double>(counts[0]), counts[1]}};
   } catch (const Error&) {
     sessions.erase(command);
     throw;

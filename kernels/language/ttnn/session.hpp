@@ -3,8 +3,8 @@
 
 #include <span>
 #include <string>
+#include <string_view>
 
-#include "arch/chip.hpp"
 #include "sim/launch/graph.hpp"
 
 namespace sfpusim::language {
@@ -13,8 +13,20 @@ namespace sfpusim::language {
 /// scripts/ttnn_env.py made. Fails if there is none.
 std::string ttnn_interpreter();
 
+/// What the card counted for one op, from its launches' start to their end.
+struct CardCount {
+  double cycles = 0;
+  size_t launches = 0;
+};
+
+struct TtnnAnswer {
+  Array values;
+  CardCount count;
+};
+
 /// `request` is a line of `ttnn_request`. python/sfpusim/program/op.py is the other end. Calls from several threads
 /// take turns.
-Array run_in_ttnn(Arch arch, const std::string& request, std::span<const Array> operands, const TensorType& result);
+TtnnAnswer run_in_ttnn(std::string_view board, const std::string& request, std::span<const Array> operands,
+                       const TensorType& result);
 
 }  // namespace sfpusim::language

@@ -2,7 +2,7 @@
 
 A request is a line of fields with tabs between: an expression, "result DTYPE SHAPE", "NAME DTYPE SHAPE" for each
 operand, and "NAME VALUE" for each parameter. The operands follow as 32-bit words. The answer is a line that is empty
-or says what went wrong, and then the result's words.
+or says what went wrong, and then the result's words, and the card's cycles and launches in 64 bits each.
 """
 
 from __future__ import annotations
@@ -13,6 +13,7 @@ import math
 import os
 import shutil
 import socket
+import struct
 from collections.abc import Callable
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -129,6 +130,12 @@ def _run(request: Request, data: list[bytes], device: Any) -> bytes:
 
     from . import card
 
+    def activity() -> card.Activity:
+        ttnn.synchronize_device(device)
+        since = card.activity()
+        since.raise_errors(request.expression)
+        return since
+
     dtype, shape = request.types["result"]
     names = {"ttnn": ttnn, "device": device, "shape": shape, "dtype": getattr(ttnn, dtype)}
     for name, words in zip(request.operands, data, strict=True):
@@ -141,16 +148,18 @@ def _run(request: Request, data: list[bytes], device: Any) -> bytes:
         names[name] = ttnn.from_torch(
             values.reshape(extents), dtype=getattr(ttnn, own), layout=ttnn.TILE_LAYOUT, device=device
         )
+    activity()
     result = eval(python_of(request), names)
     if result.dtype != names["dtype"]:
         result = ttnn.typecast(result, names["dtype"])
+    counted = activity()
     values = ttnn.to_torch(result).contiguous()
-    card.activity().raise_errors(request.expression)
     if values.numel() != math.prod(shape):
         raise UsageError(f"it gives shape {list(values.shape)}, and not {list(shape)}")
     if values.dtype == torch.bfloat16:
         values = values.view(torch.int16).to(torch.int32) << 16
-    return bytes((values if values.is_floating_point() else values.to(torch.int32)).numpy().tobytes())
+    answer = bytes((values if values.is_floating_point() else values.to(torch.int32)).numpy().tobytes())
+    return answer + struct.pack("=QQ", round(counted.cycles or 0), counted.timing.get("launches", 0))
 
 
 def serve(arch: str) -> int:
@@ -177,7 +186,7 @@ def serve(arch: str) -> int:
 def _opened(arch: str) -> Any:
     if advice := environment.compiler_advice():
         raise UsageError(advice)
-    variables = environment.applied(environment.variables(Target(arch)))
+    variables = environment.applied(environment.variables(Target(arch, cycles=True)))
     os.environ.clear()
     os.environ.update(variables)
     import ttnn
