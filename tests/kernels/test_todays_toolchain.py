@@ -9,8 +9,8 @@ import pytest
 pytestmark = pytest.mark.unsanitized
 
 ARCHS = ["wormhole", "blackhole"]
-SAMPLE = ["exp", "recip", "softplus", "rdiv", "rsub"]
-# All of them take about ten minutes.
+SAMPLE = ["exp", "recip", "softplus", "rdiv", "rsub", "dropout", "int32_to_float32"]
+# All of them take about twenty minutes.
 CHECKED = list(compute_api.OPS) if os.environ.get("SFPUSIM_ALL_KERNELS") else SAMPLE
 
 
@@ -20,11 +20,13 @@ def installed(ttnn_python):
     return {"PATH": f"{ttnn_python.parent}:{os.environ['PATH']}", "TT_METAL_HOME": "", "SFPUSIM_STAND_INS": ""}
 
 
-def saved_bits(sfpusim, *command, env):
-    every = (np.arange(65536, dtype=np.uint32) << 16).view(np.float32).reshape(256, 256)
-    np.save(sfpusim.folder / "every.npy", every)
+def saved_bits(sfpusim, *command, env, dtypes=("bfloat16", "bfloat16")):
+    every = compute_api.operand(dtypes[0])
+    np.save(sfpusim.folder / "every.npy", every.view(np.uint32) if dtypes[0] == "uint32" else every)
+    command += ("--dtype", dtypes[0], "--output-dtype", dtypes[1])
     sfpusim("run", *command, "--input", "every.npy", "--output", "out.npy", status=(0, 1), env=env)
-    return np.load(sfpusim.folder / "out.npy").view(np.uint32) >> 16
+    result = np.load(sfpusim.folder / "out.npy")
+    return result.view(np.uint32) if result.dtype.kind == "f" else result.astype(np.uint32)
 
 
 @pytest.mark.parametrize("arch", ARCHS)
@@ -33,14 +35,15 @@ def test_a_call_of_the_compute_api_gives_the_cards_bits(sfpusim, ttnn_python, in
     sfpusim("card", "--arch", arch, "--", ttnn_python, compute_api.__file__, ".", *names, env=installed)
     for name in names:
         init, call = compute_api.OPS[name]
-        bits = saved_bits(sfpusim, "--init", init, "--call", call, "--arch", arch, env=installed)
+        command = ["--init", init, "--call", call, "--arch", arch, "--cores", 1]
+        bits = saved_bits(sfpusim, *command, env=installed, dtypes=compute_api.dtypes_of(name))
         assert np.array_equal(bits, np.load(sfpusim.folder / f"{name}.npy")), name
 
 
 def test_ttnns_own_op_gives_the_bits_of_its_kernel(sfpusim, installed):
     kernel = saved_bits(sfpusim, "--init", "recip_tile_init()", "--call", "recip_tile(0)", env=installed)
     assert np.array_equal(saved_bits(sfpusim, "recip", "--release", "ttnn", env=installed), kernel)
-    assert kernel[128, 0] == 0xFF80, "1 / -0 is -inf"
+    assert kernel[128, 0] == 0xFF800000, "1 / -0 is -inf"
 
 
 def test_an_op_with_only_a_stand_in_comes_from_ttnn(sfpusim, installed):
@@ -48,6 +51,18 @@ def test_an_op_with_only_a_stand_in_comes_from_ttnn(sfpusim, installed):
     assert (int(found["max_ulp_with_zeroed"]), found["versions"][0]["release"]) == (255, "ttnn 0.81.1")
     dated = sfpusim.json("sweep", "softplus", "--range", "-80:80", "--release", "2026-09", env=installed)
     assert dated["max_ulp"] <= 0.5
+
+
+def test_a_comparison_has_the_cards_cycles_and_guesses_no_cause(sfpusim, installed):
+    case = ["recip", "--input", "randint:1:200", "--shape", "256,256", "--arch", "wormhole", "--max-ulp", 0.1]
+    found = sfpusim.json("compare", *case, "--release", "2025-06,ttnn", env=installed)
+    library, ttnn = found["rows"]
+    assert library["cause"] and ttnn["cause"] is None
+    assert any("inside ttnn's op" in note for note in ttnn["notes"])
+    # Each of the 64 tiles has a core, so the op is a kernel's one tile, with its start-up and its way from DRAM.
+    assert library["cycles_per_tile"] / 2 < ttnn["cycles_per_tile"] < 10 * library["cycles_per_tile"]
+    assert (ttnn["launches"], ttnn["cores"]) == (1, 72)
+    assert "Times are not ranked" in found["conclusion"][-1]
 
 
 def test_an_expression_runs_as_ttnns_ops(sfpusim, installed):
