@@ -168,6 +168,15 @@ std::vector<uint64_t> take_seeds(Arguments& arguments) {
   return seeds;
 }
 
+/// The settings under which to try whether a macro with commas compiles: the first of each list that SFPI source takes.
+Arguments for_one_row(Arguments arguments, const CompareAxes& axes) {
+  const auto compiled = std::ranges::find_if(axes.archs, [](Arch arch) { return arch != Arch::grayskull; });
+  if (compiled != axes.archs.end()) arguments = arguments.with("--arch", {std::string(name(*compiled))});
+  if (!axes.dtypes.empty()) arguments = arguments.with("--dtype", {std::string(name(axes.dtypes[0]))});
+  const std::vector<std::string> widths = arguments.list("--dst-bits");
+  return !widths.empty() && widths[0] == "32" ? arguments.with("--fp32-dest", {"1"}) : arguments;
+}
+
 int run_compare(const Arguments& given) {
   Arguments arguments = given;
   CompareAxes axes{.releases = take_list(arguments, "--release", parse_release),
@@ -184,15 +193,10 @@ int run_compare(const Arguments& given) {
   axes.lists = take_params(arguments);
   axes.lists.push_back(seed_list(take_seeds(arguments)));
   axes.lists.push_back(dst_list(arguments.list("--dst-bits")));
-  axes.ops = kernels_from(arguments);
+  axes.ops = kernels_from(for_one_row(arguments, axes));
   axes.lists.insert(axes.lists.begin(), shape_list(take_shapes(arguments, axes.ops)));
-  // Kernels with their own calls or macros are rivals for one job, and share its plots.
   const auto labelled = [](const OpSource& op) { return !op.label.empty(); };
-  if (arguments.all("--call").size() > 1 || std::ranges::any_of(axes.ops, labelled)) {
-    axes.lists.push_back(kernel_list(axes.ops));
-    const bool one_name = std::ranges::count(axes.ops, axes.ops[0].name, &OpSource::name) == std::ssize(axes.ops);
-    axes.ops = {{.name = one_name ? axes.ops[0].name : "kernels"}};
-  }
+  if (arguments.all("--call").size() > 1 || std::ranges::any_of(axes.ops, labelled)) make_rivals(axes);
 
   const Forms<Comparison> forms{{compare_html, compare_markdown, compare_csv}, compare_text, compare_json};
   return write_forms(arguments, forms, [&] { return compare(case_from(arguments), axes, host_from(arguments)); });

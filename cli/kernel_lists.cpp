@@ -47,35 +47,38 @@ bool stands_in_a_list(std::string code, const std::string& name) {
 }
 
 /// The values to try for each macro. One such as COEFFICIENTS=1,2,3 is a single value: the kernel uses it in a list,
-/// and compiles with all of it.
+/// and either compiles with all of it, or fails with a part too.
 std::vector<std::vector<std::string>> choices_for(const OpSource& kernel, const std::vector<std::string>& defines,
-                                                  Arch arch) {
+                                                  const SfpiTarget& target) {
   std::vector<std::vector<std::string>> split;
   std::vector<std::vector<std::string>> whole;
   const bool is_source = names_sfpi_source(kernel.name);
   const bool is_file = is_source && std::filesystem::is_regular_file(kernel.name);
   const std::string code =
       fmt::format("{};{};{}", is_file ? read_text(kernel.name) : "", kernel.sfpi.init, kernel.sfpi.call);
-  SfpiOptions trial = kernel.sfpi;
   for (const std::string& define : defines) {
     split.push_back(is_source ? define_choices(define) : std::vector{define});
     const bool is_one = split.back().size() > 1 && stands_in_a_list(code, define.substr(0, define.find('=')));
     whole.push_back(is_one ? std::vector{define} : split.back());
-    trial.defines.push_back(whole.back().front());
   }
-  if (whole == split) return split;
-  try {
-    compile_sfpi(kernel.name, trial, {.arch = arch});
-    return whole;
-  } catch (const Error&) {
-    return split;
-  }
+  const auto compiles = [&](const std::vector<std::vector<std::string>>& macros) {
+    SfpiOptions trial = kernel.sfpi;
+    for (const std::vector<std::string>& choices : macros) trial.defines.push_back(choices.front());
+    try {
+      compile_sfpi(kernel.name, trial, target);
+      return true;
+    } catch (const Error&) {
+      return false;
+    }
+  };
+  return whole == split || compiles(whole) || !compiles(split) ? whole : split;
 }
 
-std::vector<OpSource> with_defines(const OpSource& kernel, const std::vector<std::string>& defines, Arch arch) {
+std::vector<OpSource> with_defines(const OpSource& kernel, const std::vector<std::string>& defines,
+                                   const SfpiTarget& target) {
   constexpr size_t most_variants = 1024;
   std::vector<OpSource> variants{kernel};
-  for (const std::vector<std::string>& choices : choices_for(kernel, defines, arch)) {
+  for (const std::vector<std::string>& choices : choices_for(kernel, defines, target)) {
     if (variants.size() * choices.size() > most_variants) {
       fail(ErrorKind::usage, "the lists of -D make more than {} kernels", most_variants);
     }
@@ -90,6 +93,14 @@ std::vector<OpSource> with_defines(const OpSource& kernel, const std::vector<std
     variants = std::move(more);
   }
   return variants;
+}
+
+SfpiTarget target_of(const Case& c) {
+  const DType dtype = c.dtype.value_or(DType::bfloat16);
+  const auto wide = [](const Input& input) { return input.dtype && is_32_bit(*input.dtype); };
+  const bool needs_32_bits =
+      is_32_bit(dtype) || is_32_bit(c.settings.output_dtype.value_or(dtype)) || std::ranges::any_of(c.inputs, wide);
+  return {c.settings.arch, c.settings.fp32_dest.value_or(needs_32_bits), c.settings.approx, dtype};
 }
 
 }  // namespace
@@ -139,7 +150,7 @@ std::vector<OpSource> kernels_from(const Arguments& arguments) {
       kernels.push_back({.name = name});
       continue;
     }
-    std::ranges::copy(with_defines(kernel, arguments.all("-D"), first.settings.arch), std::back_inserter(kernels));
+    std::ranges::copy(with_defines(kernel, arguments.all("-D"), target_of(first)), std::back_inserter(kernels));
   }
   return kernels;
 }

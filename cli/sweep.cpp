@@ -45,7 +45,9 @@ int run_sweep(const Arguments& arguments) {
     if (arguments.has("--shard") || arguments.has("--output")) {
       fail(ErrorKind::usage, "--shard and --output take one kernel, and no --weights");
     }
-    return report(side_by_side(c, kernels, ranges, arguments.all("--weights"), host_from(arguments)), arguments);
+    std::vector<Input> weights;
+    for (const std::string& spec : arguments.all("--weights")) weights.push_back({spec});
+    return report(side_by_side(c, kernels, ranges, weights, {}, host_from(arguments)), arguments);
   }
   c.op = kernels[0];
   const Sweep result = sweep(c, ranges, shard, host_from(arguments));

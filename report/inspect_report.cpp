@@ -96,6 +96,7 @@ std::string inspect_text(const Inspection& inspection) {
   const std::string position = inspection.position.size() > 1 ? " [" + to_string(inspection.position) + "]" : "";
   std::string text = fmt::format("{}\nElement {}{}: tile {}, face {}, core {}\n", headline(inspection.result),
                                  inspection.index, position, inspection.tile, inspection.face, inspection.core);
+  for (const std::string& warning : inspection.result.verdict.warnings) text += hanging("Warning", warning, 9);
   Rows rows;
   for (const auto& [uploaded, given] : inspection.inputs) {
     rows.push_back(element_row(uploaded.name, uploaded));

@@ -60,6 +60,7 @@ std::string details(const Replay& replay) {
   std::string text;
   for (const std::string& limit : replay.over_budget) text += "  " + limit + "\n";
   for (const std::string& tool : difference.tools) text += "  " + tool + "\n";
+  for (const std::string& warning : replay.warnings) text += "  " + warning + "\n";
   if (!difference.any()) return text;
   if (difference.input) text += change_text(difference.input->site, *difference.input);
   if (difference.launch) text += change_text(launch_heading(replay, *difference.launch), *difference.launch);
@@ -88,6 +89,7 @@ Json one_json(const Replay& replay) {
             {"output", change_json(replay.difference.output)},
             {"figures", Json::object()},
             {"notes", replay.difference.others},
+            {"warnings", replay.warnings},
             {"over_budget", replay.over_budget}};
   for (const std::string& tool : replay.difference.tools) json["notes"].push_back(tool);
   if (replay.difference.launch) json["launch"]["number"] = replay.difference.launch_number;
@@ -122,6 +124,7 @@ std::string recording_text(const trace::Recording& recording) {
                             : snapshot.subject == trace::Subject::sweep ? "a sweep"
                                                                         : counted(snapshot.launches.size(), "op");
   std::string text = single ? summary_text(recording.result) + "\n" : snapshot_text(snapshot);
+  for (const std::string& warning : recording.result.verdict.warnings) text += hanging("Warning", warning, 9);
   text += fmt::format("Recorded {}: {}, {:.10g} {}. A replay must {}.\n", recording.path, steps,
                       snapshot.cycles_per_tile, cycles_words(snapshot.subject),
                       recording.budget.empty() ? "give the same bits" : "keep to the budget");

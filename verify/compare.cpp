@@ -146,6 +146,7 @@ double norm_ratio(const Prepared& prepared, const Result& result) {
 
 Trail fill_row(CompareRow& row, const Prepared& prepared, const Threads& host) {
   row.explanation = explain(prepared, {.remedies = false}, host);
+  row.warnings = prepared.warnings;
   row.profile = error_profile(prepared, row.explanation.result, host);
   row.specials = specials_if_any(prepared.resolved);
   row.relative_error = norm_ratio(prepared, row.explanation.result);
@@ -228,6 +229,12 @@ void add_chip(CompareAxes& axes, std::string_view chip_or_board) {
   if (cores != 0 && axes.cores.try_emplace(arch, cores).first->second != cores) {
     fail(ErrorKind::usage, "a comparison takes one {} board at a time", name(arch));
   }
+}
+
+void make_rivals(CompareAxes& axes) {
+  axes.lists.push_back(kernel_list(axes.ops));
+  const bool one_name = std::ranges::count(axes.ops, axes.ops.at(0).name, &OpSource::name) == std::ssize(axes.ops);
+  axes.ops = {{.name = one_name ? axes.ops[0].name : "kernels"}};
 }
 
 Comparison compare(const Case& base, const CompareAxes& axes, const Threads& host) {

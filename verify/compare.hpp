@@ -27,6 +27,9 @@ struct CompareAxes {
 /// Adds a chip, or a board. Two boards of one chip are refused, since their rows could not be told apart.
 void add_chip(CompareAxes& axes, std::string_view chip_or_board);
 
+/// Kernels with their own calls or macros are rivals for one job, and share its plots. This makes a list of the ops.
+void make_rivals(CompareAxes& axes);
+
 struct CompareRow {
   struct Choice {
     std::string list;
@@ -43,9 +46,10 @@ struct CompareRow {
   std::vector<SweepPoint> specials;  ///< Empty for an op or a dtype that cannot be swept.
   /// The norm of the errors over that of the golden. A result that is wrongly NaN or infinite counts as zero.
   double relative_error = 0;
-  std::vector<RngTest> randomness;  ///< Of an op that says what it draws.
-  std::vector<Choice> choices;      ///< One from each of CompareAxes::lists.
-  size_t problem = 0;               ///< Rows with one op, inputs and golden are together, and share this number.
+  std::vector<RngTest> randomness;    ///< Of an op that says what it draws.
+  std::vector<std::string> warnings;  ///< What its files leave in doubt.
+  std::vector<Choice> choices;        ///< One from each of CompareAxes::lists.
+  size_t problem = 0;                 ///< Rows with one op, inputs and golden are together, and share this number.
 };
 
 /// Two rows of one problem, or of two ops that have the same inputs and golden.

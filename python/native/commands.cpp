@@ -1,4 +1,5 @@
 // The commands. Each gives a Report.
+#include <algorithm>
 #include <cstring>
 #include <map>
 #include <memory>
@@ -17,6 +18,7 @@
 #include "report/run_report.hpp"
 #include "report/sweep/fit.hpp"
 #include "report/sweep/report.hpp"
+#include "report/sweep/side_by_side.hpp"
 #include "report/tosa_report.hpp"
 #include "report/trace_report.hpp"
 #include "verify/sweep/plan.hpp"
@@ -25,6 +27,7 @@ namespace sfpusim::python {
 namespace {
 
 using Names = std::vector<std::string>;
+using Kernels = std::vector<std::pair<Job, std::string>>;
 using Ranges = std::vector<std::pair<double, double>>;
 
 struct Report {
@@ -66,14 +69,22 @@ Report explain_job(const Job& job, bool remedies, const std::string& device_file
   });
 }
 
-Report compare_job(const Job& job, const Names& ops, const Names& archs, const Names& releases, const Names& dtypes,
+/// Each job gives only its op, which the label names.
+std::vector<OpSource> labelled_ops(const Kernels& kernels) {
+  std::vector<OpSource> ops;
+  for (const auto& [job, label] : kernels) ops.emplace_back(job.c.op).label = label;
+  return ops;
+}
+
+Report compare_job(const Job& job, const Kernels& ops, const Names& archs, const Names& releases, const Names& dtypes,
                    const Names& fidelities, const Names& shapes,
                    const std::vector<std::pair<std::string, Names>>& params, const std::vector<uint64_t>& seeds,
                    const Names& dst_bits) {
   CompareAxes axes{.lists = {shape_list(shapes)}};
   for (const auto& [param, values] : params) axes.lists.push_back(param_list(param, values));
   axes.lists.insert(axes.lists.end(), {seed_list(seeds), dst_list(dst_bits)});
-  for (const std::string& op : ops) axes.ops.emplace_back(job.c.op).name = op;
+  axes.ops = labelled_ops(ops);
+  if (std::ranges::any_of(axes.ops, [](const OpSource& op) { return !op.label.empty(); })) make_rivals(axes);
   for (const std::string& arch : archs) add_chip(axes, arch);
   for (const std::string& release : releases) axes.releases.push_back(parse_release(release));
   for (const std::string& dtype : dtypes) axes.dtypes.push_back(parse_dtype(dtype));
@@ -118,6 +129,18 @@ Report sweep_here(const Job& job, const Ranges& ranges, const std::string& name,
   const std::optional<GoldenFunction> golden = golden_function(name, function);
   return released(job.threads, [&](const Threads& host) {
     return sweep_report(sweep(plan_sweep(job.c, sweep_ranges(ranges), golden), {}, host));
+  });
+}
+
+Report sweep_kernels(const Job& job, const Kernels& ops, const Job& weights, const Ranges& ranges,
+                     const std::string& name, nb::handle function) {
+  const std::optional<GoldenFunction> golden = golden_function(name, function);
+  return released(job.threads, [&](const Threads& host) {
+    const auto kernels = std::make_shared<const std::vector<SweptKernel>>(
+        side_by_side(job.c, labelled_ops(ops), sweep_ranges(ranges), weights.c.inputs, golden, host));
+    Report report = report_of(side_by_side_text(*kernels), side_by_side_json(*kernels));
+    report.formats["html"] = later(kernels, side_by_side_html);
+    return report;
   });
 }
 
@@ -223,6 +246,7 @@ void bind_commands(nb::module_& module) {
   module.def("explain", explain_job, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("compare", compare_job);
   module.def("sweep", sweep_here, nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
+  module.def("side_by_side", sweep_kernels, nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg(), nb::arg().none());
   module.def("fit", fit_job, nb::arg(), nb::arg(), nb::arg().none(), nb::arg(), nb::arg().none());
   module.def("cycles", cycles_job);
   module.def("inspect", inspect_job);

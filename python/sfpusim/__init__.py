@@ -10,6 +10,7 @@ import sys as _sys
 from sfpusim import _native, testing, ttnn
 from sfpusim._api import compare, cycles, explain, inspect, record_trace, replay_traces, rng, run, verify
 from sfpusim._diff import Diff, diff
+from sfpusim._subject import Kernel
 from sfpusim._sweep import fit, sweep
 from sfpusim._watch import watch
 from sfpusim.errors import CardError, Error, InputError, UnsupportedError, UsageError
@@ -31,6 +32,7 @@ __all__ = [
     "Fit",
     "InputError",
     "Inspection",
+    "Kernel",
     "Replay",
     "Result",
     "RngReport",

@@ -13,10 +13,9 @@ import numpy as np
 
 from sfpusim import _arrays, _native
 from sfpusim._case import is_list, is_path, name_of, take_params
-from sfpusim._subject import job_for
+from sfpusim._subject import job_for, labelled_jobs, names_ops
 from sfpusim.errors import UsageError
 from sfpusim.results import Comparison, Cycles, Explanation, Inspection, Replay, Result, RngReport, Verdict
-from sfpusim.ttnn.operations import Operation
 
 FilePath = str | os.PathLike[str]
 
@@ -75,9 +74,9 @@ def compare(
     options["params"] = {name: value for name, value in params.items() if not is_list(value)}
     seeds = list(options.pop("seed")) if is_list(options.get("seed")) else []
     extents = ["x".join(map(str, shape)) for shape in shapes]
-    named = is_list(op) and len(op) > 0 and all(is_path(item) or isinstance(item, Operation) for item in op)
+    named = names_ops(op)
     job = job_for(op[0] if named else op, inputs, options)
-    ops = [name_of(item) for item in op] if named else []
+    ops = labelled_jobs(op, options) if named else []
     settings = _names(arch), _names(release), _names(dtype), _names(fidelity)
     return Comparison(_native.compare(job, ops, *settings, extents, lists, seeds, _names(dst_bits)))
 

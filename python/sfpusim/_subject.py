@@ -2,7 +2,9 @@
 
 from __future__ import annotations
 
+import os
 from collections.abc import Mapping, Sequence
+from dataclasses import KW_ONLY, dataclass
 from typing import Any
 
 from sfpusim import _arrays, _native
@@ -12,6 +14,40 @@ from sfpusim.ttnn.device import open_device
 from sfpusim.ttnn.operations import Operation
 from sfpusim.ttnn.tensor import Tensor, origin_of
 from sfpusim.ttnn.types import DataType
+
+
+@dataclass(frozen=True)
+class Kernel:
+    """SFPI source with its own `init`, `call` and further `defines`, as one of several that are set side by side."""
+
+    source: str | os.PathLike[str] = "compute-api.h"
+    _: KW_ONLY
+    init: str | None = None
+    call: str | None = None
+    defines: str | Sequence[str] = ()
+    label: str = ""
+
+    def options(self, shared: Mapping[str, Any]) -> dict[str, Any]:
+        own = {key: value for key, value in (("init", self.init), ("call", self.call)) if value is not None}
+        return {**shared, **own, "defines": [*_macros(shared.get("defines")), *_macros(self.defines)]}
+
+    def __str__(self) -> str:
+        return self.label or " ".join([self.call or name_of(self.source), *_macros(self.defines)])
+
+
+def _macros(defines: Any) -> list[str]:
+    return [defines] if isinstance(defines, str) else list(defines or ())
+
+
+def names_ops(op: Any) -> bool:
+    """Whether it is a list of ops, and not a tensor."""
+    return is_list(op) and len(op) > 0 and all(is_path(item) or isinstance(item, (Operation, Kernel)) for item in op)
+
+
+def labelled_jobs(ops: Sequence[Any], options: Mapping[str, Any]) -> list[tuple[_native.Job, str]]:
+    """Only their ops are used."""
+    own = {key: options.get(key) for key in ("init", "call", "defines", "include_dirs", "tt_metal", "op_text")}
+    return [(job_for(op, [], own), str(op) if isinstance(op, Kernel) else "") for op in ops]
 
 
 def _uploads(inputs: Sequence[Any], options: dict[str, Any]) -> list[Tensor]:
@@ -50,6 +86,8 @@ def _record(function: Any, inputs: Sequence[Any], options: dict[str, Any]) -> Te
 
 def job_for(op: Any, inputs: Sequence[Any], given: Mapping[str, Any]) -> _native.Job:
     options = {key: value for key, value in given.items() if value is not None}
+    if isinstance(op, Kernel):
+        op, options = op.source, op.options(options)
     if is_path(op) or isinstance(op, Operation):
         return make_job(op, [value.values() if isinstance(value, Tensor) else value for value in inputs], options)
     if not callable(op) and inputs:

@@ -10,7 +10,7 @@ import numpy as np
 
 from sfpusim import _native
 from sfpusim._case import call_golden, is_list, name_of
-from sfpusim._subject import job_for
+from sfpusim._subject import job_for, labelled_jobs, names_ops
 from sfpusim.errors import UsageError
 from sfpusim.results import Fit, Sweep
 
@@ -68,6 +68,7 @@ def sweep(
     range: Range | Sequence[Range] | None = None,
     executor: Any = None,
     shards: int = 64,
+    weights: Any = None,
     **options: Any,
 ) -> Sweep:
     """Runs every input of the dtype, or those in `range`, and gives ULP statistics.
@@ -75,9 +76,19 @@ def sweep(
     `executor` is any concurrent.futures executor, or a Dask client. It runs `shards` tasks of one thread each, unless
     `threads` says more, and the result is exactly that of one process. `golden` may be an element-wise function of
     float64 arrays, which runs in this process.
+
+    A list of ops or Kernels is swept side by side, into `sweeps`. `weights` is a tensor to weigh the errors by too, or
+    a tuple with one for each operand.
     """
     name, golden = _take_function(options)
-    job = job_for(op, inputs, options)
+    several = names_ops(op)
+    job = job_for(op[0] if several else op, inputs, options)
+    if several or weights is not None:
+        if executor is not None:
+            raise UsageError("an executor takes one op, and no weights")
+        tensors = weights if isinstance(weights, tuple) else () if weights is None else (weights,)
+        ops = labelled_jobs(op, options) if several else [(job, "")]
+        return Sweep(_native.side_by_side(job, ops, job_for("x", tensors, {}), _ranges(range), name, golden))
     if executor is None:
         return Sweep(_native.sweep(job, _ranges(range), name, golden))
     if golden:

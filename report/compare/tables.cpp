@@ -267,6 +267,7 @@ std::vector<std::string> compare_notes(const Comparison& comparison) {
     if (!row.unavailable.empty()) continue;
     const Result& result = row.explanation.result;
     const Chip& on = chip(row.asked.settings.arch);
+    for (const std::string& warning : row.warnings) add_once(notes, warning);
     std::map<std::string, std::vector<std::string>> ops_by_note;
     for (const Provenance& version : result.provenance) {
       if (!version.note.empty()) add_once(ops_by_note[version.note], version.op);

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <nlohmann/json.hpp>
 
+#include "base/names.hpp"
 #include "report/diagnostic_lines.hpp"
 #include "report/html/accuracy.hpp"
 #include "report/run_report.hpp"
@@ -44,6 +45,13 @@ TextTable contest_table(const std::vector<SweptKernel>& kernels, bool weighted) 
                           cycles > 0 ? with_commas(static_cast<size_t>(cycles)) : "-", remark});
   }
   return table;
+}
+
+std::string weighted_text(const std::vector<SweptKernel>& kernels) {
+  if (!kernels[0].weighted) return {};
+  std::string text = titled_table("Weighted by the tensor", contest_table(kernels, true));
+  for (const std::string& warning : kernels[0].weighted->warnings) text += hanging("Warning", warning, 9);
+  return text;
 }
 
 /// What was swept, once if it is the same for all.
@@ -100,13 +108,11 @@ html::Html errors_against_cycles(const std::vector<SweptKernel>& kernels) {
 }  // namespace
 
 std::string side_by_side_text(const std::vector<SweptKernel>& kernels) {
-  if (kernels.size() == 1) {
-    return sweep_text(kernels[0].sweep) + titled_table("Weighted by the tensor", contest_table(kernels, true));
-  }
+  if (kernels.size() == 1) return sweep_text(kernels[0].sweep) + weighted_text(kernels);
   std::string text = contest_headline(kernels) + '\n';
   for (const std::string& scope : contest_scopes(kernels)) text += hanging("", scope, 0);
   text += titled_table("Every input", contest_table(kernels, false));
-  if (kernels[0].weighted) text += titled_table("Weighted by the tensor", contest_table(kernels, true));
+  text += weighted_text(kernels);
   text += '\n' + origin_text(kernels[0].sweep.subject.arch, gathered(kernels, &SweepSubject::provenance));
   for (const std::string& line : diagnostic_lines(gathered(kernels, &SweepSubject::diagnostics))) text += line + '\n';
   return text;
@@ -122,6 +128,7 @@ Json side_by_side_json(const std::vector<SweptKernel>& kernels) {
     if (const auto& weighted = each.weighted) {
       row["weighted"] = {{"inputs", weighted->tally.inputs()},
                          {"wrong", fault_count(weighted->tally)},
+                         {"warnings", weighted->warnings},
                          {"max_ulp", json_number(weighted->tally.max_ulp)},
                          {"mean_ulp", json_number(weighted->mean_ulp)},
                          {"correctly_rounded_fraction", json_number(weighted->tally.correctly_rounded_fraction())}};
@@ -138,7 +145,9 @@ std::string side_by_side_html(const std::vector<SweptKernel>& kernels) {
   using namespace html;
   const std::vector<std::string> scopes = contest_scopes(kernels);
   Html body = section("Every input", "", list({scopes.begin(), scopes.end()}) + table(contest_table(kernels, false)));
-  if (kernels[0].weighted) body += section("Weighted by the tensor", "", table(contest_table(kernels, true)));
+  if (const auto& weighted = kernels[0].weighted) {
+    body += section("Weighted by the tensor", join(weighted->warnings, " "), table(contest_table(kernels, true)));
+  }
   body += section("Error against input", "", errors_overlaid(kernels));
   body += section("Accuracy against cycles", "Lower left is better.", errors_against_cycles(kernels));
   body += section("What ran", "",

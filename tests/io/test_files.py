@@ -196,6 +196,21 @@ def test_bit_patterns_take_their_meaning_from_the_dtype(sfpusim, tmp_path):
     assert_same(np.load(tmp_path / "out.npy"), [-2, 0x3F80])
 
 
+def test_every_command_tells_a_doubtful_reading_once(sfpusim, tmp_path):
+    (tmp_path / "series.csv").write_text("0\n1.5\n2.5\n3.5\n")
+    case = ["abs", "--input", "series.csv"]
+    for command in (
+        ["run", *case],
+        ["inspect", *case],
+        ["compare", *case],
+        ["trace", "record", *case, "--output", "t.json"],
+        ["trace", "replay", "t.json"],
+        ["sweep", "abs", "neg", "--range", "1:4", "--weights", "series.csv"],
+    ):
+        assert sfpusim(*command).stdout.count("series.csv:1: this row is read as data") == 1, command
+        assert "series.csv:1: this row is read as data" in sfpusim(*command, "--json").stdout, command
+
+
 @pytest.mark.parametrize("option", ["--input", "--golden", "--device-output"])
 def test_a_doubtful_reading_reaches_the_result(sfpusim, tmp_path, option):
     (tmp_path / "series.csv").write_text("0\n1.5\n2.5\n3.5\n")

@@ -33,3 +33,27 @@ def test_fit_takes_a_function(tmp_path, toolchain):
     (tmp_path / "k.h").write_text(f'#include "sfpi.h"\ninline void k() {{ for (int i = 0; i < 8; i++) {{ {row} }} }}\n')
     found = sim.fit(tmp_path / "k.h", call="k()", golden=lambda x: 4 * x, range=(1, 8))
     assert (found.max_ulp, found.constants[0].loads) == (0, 1)
+
+
+def test_ops_go_side_by_side_as_in_the_command(sfpusim):
+    found = sim.sweep(["abs", "square"], golden="x", range=(1, 4), weights=[1.0, 1.0, 2.0])
+    options = ["--golden", "x", "--range", "1:4", "--weights", "values:1,1,2"]
+    assert found.to_dict() == sfpusim.json("sweep", "abs", "square", *options)
+    assert sim.sweep("square", golden=lambda x: x, range=(1, 4), weights=np.float32([1, 2])).weighted.mean_ulp == 64
+
+
+def test_each_kernel_has_its_own_call_and_macros(tmp_path, toolchain):
+    row = "sfpi::dst_reg[0] = sfpi::dst_reg[0] * (A * B); sfpi::dst_reg++;"
+    (tmp_path / "k.h").write_text(f'#include "sfpi.h"\ninline void k() {{ for (int i = 0; i < 8; i++) {{ {row} }} }}\n')
+    kernels = [
+        sim.Kernel(tmp_path / "k.h", defines="A=4.f"),
+        sim.Kernel(tmp_path / "k.h", call="(k())", defines="A=2.f", label="half"),
+    ]
+    shared = {"call": "k()", "defines": ["B=2"], "golden": "8 * x"}
+    sweeps = sim.sweep(kernels, range=(1, 8), **shared).sweeps
+    assert [(each.label.rpartition("/")[2], each.max_ulp == 0) for each in sweeps] == [
+        ("k.h A=4.f", True),
+        ("half", False),
+    ]
+    rows = sim.compare(kernels, "randint:1:9", arch="wormhole", **shared).rows
+    assert [(row.choices.variant, row.max_ulp == 0) for row in rows] == [(str(kernels[0]), True), ("half", False)]

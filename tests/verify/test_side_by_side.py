@@ -61,6 +61,21 @@ template <int times> inline void scale() {
     assert [row["max_ulp"] == 0 for row in rows["sweeps"]] == [True, False]
 
 
+def test_such_a_macro_is_tried_under_the_settings_of_the_run(sfpusim, toolchain):
+    (sfpusim.folder / "k.h").write_text("""#include "sfpi.h"
+static_assert(DST_ACCUM_MODE && APPROX);
+constexpr float product(float a, float b = 1) { return a * b; }
+constexpr float only(float a) { return a; }
+inline void scale(float factor) {
+  for (int row = 0; row < 8; row++, sfpi::dst_reg++) sfpi::dst_reg[0] = sfpi::dst_reg[0] * factor;
+}
+""")
+    options = ["k.h", "-D", "A=2,4", "--golden", "8 * x", "--approx", "--dtype", "float32"]
+    assert sfpusim.json("sweep", *options, "--range", "1:1.001", "--call", "scale(product(A))")["max_ulp"] == 0
+    rows = sfpusim.json("compare", *options, "--arch", "wormhole", "--call", "scale(2 * only(A))")["rows"]
+    assert [row["max_ulp"] == 0 for row in rows] == [False, True]
+
+
 def test_a_tensor_weighs_each_input_by_how_often_it_has_it(sfpusim):
     options = ["--golden", "x + 1", "--range", "0:100", "--weights", "values:1,1,1,3,0,nan,500"]
     weighted = sfpusim.json("sweep", "abs", *options)["weighted"]

@@ -11,16 +11,20 @@
 namespace sfpusim {
 namespace {
 
-/// The operands' words, of the elements that a sweep of these ranges would not set aside.
-std::vector<Words> weight_words(Case c, const SweepSubject& subject, const std::vector<std::string>& weights) {
-  c.inputs.clear();
+Prepared read_weights(Case c, const SweepSubject& subject, const std::vector<Input>& weights) {
+  c.inputs = weights;
   c.golden = "x";
   if (weights.size() != subject.operands.size()) {
     fail(ErrorKind::usage, "--weights is given {} time(s), but {} has {} operand(s)", weights.size(), subject.name,
          subject.operands.size());
   }
-  for (size_t i = 0; i < weights.size(); ++i) c.inputs.push_back({weights[i], {}, {}, subject.operands[i].dtype});
-  const Prepared prepared = prepare(c);
+  for (size_t i = 0; i < weights.size(); ++i) c.inputs[i].dtype = subject.operands[i].dtype;
+  return prepare(c);
+}
+
+/// The operands' words, of the elements that a sweep of these ranges would not set aside.
+std::vector<Words> weight_words(const Prepared& prepared, const SweepSubject& subject) {
+  const std::vector<Input>& weights = prepared.resolved.inputs;
   const Shape& shape = type_of(prepared.op.graph, prepared.op.graph.output).shape;
   std::vector<Words> given;
   for (size_t i = 0; i < weights.size(); ++i) {
@@ -37,13 +41,14 @@ std::vector<Words> weight_words(Case c, const SweepSubject& subject, const std::
     }
     for (size_t i = 0; counts && i < given.size(); ++i) kept[i].push_back(given[i][at]);
   }
-  if (kept[0].empty()) fail(ErrorKind::input, "{} has no normal number in the range", weights[0]);
+  if (kept[0].empty()) fail(ErrorKind::input, "{} has no normal number in the range", weights[0].spec);
   return kept;
 }
 
-WeightedErrors weighted_errors(const SweepPlan& plan, const std::vector<Words>& words) {
+WeightedErrors weighted_errors(const SweepPlan& plan, const Prepared& weights) {
+  const std::vector<Words> words = weight_words(weights, plan.subject);
   const DType dtype = plan.subject.output_dtype;
-  WeightedErrors errors;
+  WeightedErrors errors{.warnings = weights.warnings};
   std::vector<ChunkValues> values(words.size() + 2);
   ChunkValues& goldens = values[words.size()];
   ChunkScores scores;
@@ -93,16 +98,16 @@ std::vector<bool> best_trade_offs(const std::vector<std::pair<double, double>>& 
 }
 
 std::vector<SweptKernel> side_by_side(const Case& base, const std::vector<OpSource>& ops,
-                                      const std::vector<SweepRange>& ranges, const std::vector<std::string>& weights,
-                                      const Threads& host) {
+                                      const std::vector<SweepRange>& ranges, const std::vector<Input>& weights,
+                                      const std::optional<GoldenFunction>& golden, const Threads& host) {
   std::vector<SweptKernel> kernels;
   std::vector<std::pair<double, double>> points;
   for (const OpSource& op : ops) {
     Case c = base;
     c.op = op;
-    const SweepPlan plan = plan_sweep(c, ranges);
+    const SweepPlan plan = plan_sweep(c, ranges, golden);
     SweptKernel& added = kernels.emplace_back(SweptKernel{op.label.empty() ? op.name : op.label});
-    if (!weights.empty()) added.weighted = weighted_errors(plan, weight_words(c, plan.subject, weights));
+    if (!weights.empty()) added.weighted = weighted_errors(plan, read_weights(c, plan.subject, weights));
     added.sweep = sweep(plan, {}, host);
     // A result that is wrongly NaN or infinite has no ULP error, and is worse than any that has. A stand-in and an op
     // on the card have no cycles.

@@ -8,7 +8,8 @@ namespace sfpusim {
 /// Each input counts as often as the user's tensor has it.
 struct WeightedErrors {
   Tally tally;
-  double mean_ulp = 0;  ///< Over all that are scored or zeroed, as is the tally's largest.
+  double mean_ulp = 0;                ///< Over all that are scored or zeroed, as is the tally's largest.
+  std::vector<std::string> warnings;  ///< What the tensor's file leaves in doubt.
 };
 
 struct SweptKernel {
@@ -21,10 +22,10 @@ struct SweptKernel {
   [[nodiscard]] double error() const { return weighted ? weighted->mean_ulp : max_ulp_with_zeroed(sweep); }
 };
 
-/// `weights` has a file or a generator for each operand, or is empty. Its elements outside the ranges are left out.
+/// `weights` has a tensor for each operand, or is empty. Its elements outside the ranges are left out.
 std::vector<SweptKernel> side_by_side(const Case& base, const std::vector<OpSource>& ops,
-                                      const std::vector<SweepRange>& ranges, const std::vector<std::string>& weights,
-                                      const Threads& host = {});
+                                      const std::vector<SweepRange>& ranges, const std::vector<Input>& weights,
+                                      const std::optional<GoldenFunction>& golden = {}, const Threads& host = {});
 
 /// For each pair of an error and a cost, whether no other pair is better in one and no worse in the other.
 std::vector<bool> best_trade_offs(const std::vector<std::pair<double, double>>& points);

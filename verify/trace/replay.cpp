@@ -79,34 +79,35 @@ bool budget_covers(const Trace& trace, const Difference& difference, const Snaps
   return trace.budget.pcc || trace.budget.ulp || !difference.output || (now.passed && !now.metrics.empty());
 }
 
-Snapshot observe_case(const Trace& trace, Difference& found, const ReplayOptions& options, const Threads& host) {
+Snapshot observe_case(const Trace& trace, Replay& outcome, const ReplayOptions& options, const Threads& host) {
   Case c = options.instead.value_or(trace.c);
   // A trace keeps to its release until it is updated.
   if (c.settings.release == Release{} && !options.update) c.settings.release = trace.c.settings.release;
   const Prepared prepared = prepare(c, host);
   Snapshot now = observe(prepared, host).snapshot;
-  found = difference(trace.snapshot, now);
+  outcome.warnings = prepared.warnings;
+  Difference& found = outcome.difference = difference(trace.snapshot, now);
   for (std::string& sentence : corrections_behind(found, prepared, trace.snapshot, now, trace.corrections, host)) {
     found.others.push_back(std::move(sentence));
   }
   return now;
 }
 
-Snapshot observe_again(const Trace& trace, Difference& found, const ReplayOptions& options, const Threads& host) {
+Snapshot observe_again(const Trace& trace, Replay& outcome, const ReplayOptions& options, const Threads& host) {
   const Subject subject = trace.snapshot.subject;
-  if (subject == Subject::op || options.instead) return observe_case(trace, found, options, host);
+  if (subject == Subject::op || options.instead) return observe_case(trace, outcome, options, host);
   if (subject == Subject::program && !options.run_program) {
     fail(ErrorKind::unsupported, "this is the trace of a ttnn program; replay it with the sfpusim command");
   }
   Snapshot now = subject == Subject::sweep ? observe_sweep(trace.c, trace.ranges, host)
                                            : observe_program(options.run_program(trace.program));
-  found = difference(trace.snapshot, now);
+  outcome.difference = difference(trace.snapshot, now);
   return now;
 }
 
 void run_again(Trace trace, Replay& outcome, const ReplayOptions& options, const Threads& host) {
   trace.c.op.sfpi.tt_metal = options.tt_metal;
-  Snapshot now = observe_again(trace, outcome.difference, options, host);
+  Snapshot now = observe_again(trace, outcome, options, host);
   outcome.over_budget = over_budget(trace.budget, options.update ? now : trace.snapshot, now);
   if (!outcome.over_budget.empty()) {
     outcome.status = Status::over_budget;

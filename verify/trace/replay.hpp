@@ -32,6 +32,7 @@ struct Replay {
   std::vector<std::string> over_budget;
   std::string error;
   double seconds = 0;
+  std::vector<std::string> warnings;  ///< What its files leave in doubt.
 };
 
 struct ReplayOptions {
