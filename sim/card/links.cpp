@@ -1,6 +1,7 @@
 #include "sim/card/links.hpp"
 
 #include <algorithm>
+#include <utility>
 
 namespace sfpusim::card {
 
@@ -8,16 +9,24 @@ Links::Links(Arch arch, const Grid& grid)
     : arch_(arch),
       costs_(card_costs(arch)),
       grid_(grid),
-      link_free_at_(size_t{2} * grid.size.x * grid.size.y * ways),
-      bank_free_at_(size_t{2} * grid.dram_channels) {}
+      links_(size_t{2} * grid.size.x * grid.size.y * ways),
+      banks_(size_t{2} * grid.dram_channels) {}
 
 void Links::queue(Packet& packet, uint64_t& free_at, uint64_t cycles) {
   free_at = std::max(free_at, packet.now) + cycles;
   packet.through = std::max(packet.through, free_at - packet.now);
 }
 
+Links::Link& Links::link(uint32_t noc, Coordinates at, Way way) {
+  return links_[((noc * grid_.size.y + at.y) * grid_.size.x + at.x) * ways + way];
+}
+
 void Links::cross(Packet& packet, Coordinates at, Way way) {
-  queue(packet, link_free_at_[((packet.noc * grid_.size.y + at.y) * grid_.size.x + at.x) * ways + way], packet.flits);
+  Link& own = link(packet.noc, at, way);
+  const Node* ahead = std::exchange(own.written, packet.written);
+  const bool blocked = way < inward && own.free_at > packet.now && packet.written != nullptr && ahead != nullptr &&
+                       ahead != packet.written;
+  queue(packet, own.free_at, packet.flits + (blocked ? packet.flits * costs_.blocking / 100 : 0));
 }
 
 // Each NoC is a torus that flows one way: NoC 0 to the right and down, and NoC 1 to the left and up.
@@ -61,8 +70,16 @@ Links::Delays Links::send(Coordinates sender, const NocRequest& request, uint64_
   const bool reads = request.kind == NocRequest::Kind::read;
   Packet packet{
       request.noc, now,
-      (uint64_t{request.size} + costs_.flit_bytes - 1) / costs_.flit_bytes + uint64_t{request.packets} * costs_.packet};
+      (uint64_t{request.size} + costs_.flit_bytes - 1) / costs_.flit_bytes + uint64_t{request.packets} * costs_.packet,
+      reads ? nullptr : &far};
+  uint64_t there = hops(request.noc, sender, far.at) * costs_.hop + costs_.endpoints / 2;
+  const uint64_t back = hops(request.noc, far.at, sender) * costs_.hop + costs_.endpoints / 2;
   if (request.multicast) {
+    // Reserving a path takes a round trip, which a linked packet saves the next.
+    Link& out = link(request.noc, sender, outward);
+    const uint32_t trips =
+        (std::exchange(out.is_kept, request.linked) ? 0 : 1) + (request.linked ? 0 : request.packets - 1);
+    if (request.reserves_path) queue(packet, out.free_at, trips * (there + back));
     const Coordinates first = grid_.find(request.noc, request.start).at;
     route(packet, sender, first);
     spread(packet, first, far.at);
@@ -70,13 +87,13 @@ Links::Delays Links::send(Coordinates sender, const NocRequest& request, uint64_
     route(packet, reads ? far.at : sender, reads ? sender : far.at);
   }
 
-  uint64_t there = hops(request.noc, sender, far.at) * costs_.hop + costs_.endpoints / 2;
-  const uint64_t back = hops(request.noc, far.at, sender) * costs_.hop + costs_.endpoints / 2;
   if (far.kind == Node::Kind::dram) {
     // Each of Wormhole's channels is two banks of 1 GiB.
-    const uint64_t bank = 2 * far.index + (arch_ == Arch::wormhole ? request.remote >> 30 & 1 : 0);
-    const uint64_t cycles = uint64_t{request.size} * 100 / costs_.dram_bytes_per_100_cycles;
-    queue(packet, bank_free_at_[bank], std::max<uint64_t>(cycles, costs_.dram_request));
+    Bank& bank = banks_[2 * size_t{far.index} + (arch_ == Arch::wormhole ? request.remote >> 30 & 1 : 0)];
+    const uint64_t rate = costs_.dram_bytes_per_100_cycles;
+    const uint64_t cycles = std::max<uint64_t>((uint64_t{request.size} * 100 + rate / 2) / rate, costs_.dram_request);
+    const bool turns = std::exchange(bank.reads, reads) != reads && bank.free_at > now;
+    queue(packet, bank.free_at, cycles + (turns ? costs_.dram_turnaround.value : 0));
     there += costs_.dram_latency;
   }
   return {packet.through, packet.through + there, packet.through + there + back};

@@ -8,8 +8,8 @@
 
 namespace sfpusim::card {
 
-/// Each link and bank serves in order of sending. A transfer is as late as the longest queue on its way makes it, and
-/// holds up no other link while it waits.
+/// Each link and bank serves in order of sending. A transfer is as late as the longest queue on its way makes it. What
+/// it holds up while it waits is not followed, but charged as `CardCosts::blocking`.
 class Links {
  public:
   Links(Arch arch, const Grid& grid);
@@ -30,12 +30,25 @@ class Links {
     uint32_t noc;
     uint64_t now;
     uint64_t flits;
+    const Node* written;  ///< Null for a read, whose answer takes any free virtual circuit.
     uint64_t through = 0;
+  };
+
+  struct Link {
+    uint64_t free_at = 0;
+    const Node* written = nullptr;  ///< By its last packet.
+    bool is_kept = false;           ///< By a linked multicast.
+  };
+
+  struct Bank {
+    uint64_t free_at = 0;
+    bool reads = true;
   };
 
   enum Way : uint8_t { along_x, along_y, inward, outward, ways };
 
   static void queue(Packet& packet, uint64_t& free_at, uint64_t cycles);
+  Link& link(uint32_t noc, Coordinates at, Way way);
   void cross(Packet& packet, Coordinates at, Way way);
   /// Returns the end of the straight run.
   Coordinates run(Packet& packet, Coordinates from, Coordinates to, Way way);
@@ -46,8 +59,8 @@ class Links {
   Arch arch_;
   const CardCosts& costs_;
   const Grid& grid_;
-  std::vector<uint64_t> link_free_at_;
-  std::vector<uint64_t> bank_free_at_;
+  std::vector<Link> links_;
+  std::vector<Bank> banks_;
 };
 
 }  // namespace sfpusim::card

@@ -125,7 +125,9 @@ void Meter::loaded(uint32_t processor, const riscv::Poll& poll, uint32_t word) {
     await(processor, raise(track_of(processor - trisc0)));
   }
   if (steps_.tracks[processor].size() != steps) state.since_mark = mark_interval;
-  tracks_[processor].issuing += costs_.far_load;
+  // A hart expects every loop to go round again, but a core soon learns that a command buffer is free at once.
+  const int learnt = of_noc && counter >= 64 ? chip_costs(tensix_.registers.arch).mispredict.value : 0;
+  tracks_[processor].issuing += costs_.far_load - learnt;
 }
 
 /// The other side may have run far ahead. What this one needed is the first count that would have ended its loop.

@@ -55,6 +55,8 @@ NocRequest Niu::decoded(const CommandBuffer& words) const {
   request.kind = bit_set(flags, 0) ? atomic : !bit_set(flags, 1) ? read : bit_set(flags, 3) ? inline_write : write;
   request.acknowledged = request.kind == read || bit_set(flags, 4);
   request.multicast = request.kind != read && bit_set(flags, 5);
+  request.linked = bit_set(flags, 6);
+  request.reserves_path = bit_set(flags, 8);
   request.includes_sender = bit_set(flags, 17);
 
   const uint32_t* far = &words[request.kind == write ? return_address : target_address];

@@ -27,6 +27,8 @@ struct NocRequest {
   bool acknowledged = false;
   bool multicast = false;
   bool includes_sender = false;
+  bool reserves_path = false;   ///< A multicast waits until every router on its way is ready.
+  bool linked = false;          ///< It keeps that path for the next.
   bool reached_sender = false;  ///< A multicast's sender has its copy already.
 };
 

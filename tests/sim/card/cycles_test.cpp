@@ -67,19 +67,47 @@ TEST_CASE("reads of one bank of DRAM share its 22.2 bytes a cycle") {
   CHECK(timing.bound() == Stage::reading);
 }
 
-TEST_CASE("writes share a link only where their ways meet") {
-  const bool meet = GENERATE(true, false);
-  Driver d(counting(Arch::wormhole));
-  const auto writes_to = [&](uint32_t node) {
+TEST_CASE("a bank of DRAM loses time where reads and writes alternate") {
+  const auto cycles = [](int run) {
+    Driver d(counting(Arch::blackhole));
     Code code;
-    for (int i = 0; i < 32; ++i) d.request(code, 0x12, node, buffer, buffer, 8192);
-    return code.await(write_acks, 32);
+    for (int i = 0; i < 32; ++i) d.request(code, i / run % 2 == 0 ? 0x10 : 0x12, d.dram(), 0, buffer, 8192);
+    code.await(read_answers, 16).await(write_acks, 16);
+    return timing_of(d, {{d.worker(0, 0), code}}).cycles;
   };
-  const uint32_t row = meet ? 0 : 1;
-  const CardTiming timing =
-      timing_of(d, {{d.worker(0, 0), writes_to(d.worker(2, 0))}, {d.worker(1, row), writes_to(d.worker(3, row))}});
-  CHECK(is_within(timing.cycles, (meet ? 2 : 1) * 8192, 0.05));  // 32 bytes a cycle.
-  CHECK(timing.bound() == Stage::writing);
+  CHECK(cycles(1) - cycles(16) == 30UL * blackhole_card_costs.dram_turnaround);
+}
+
+TEST_CASE("writes share a link only where their ways meet, and block each other only if they part again") {
+  const auto cycles = [](uint32_t column, uint32_t row) {
+    Driver d(counting(Arch::wormhole));
+    const auto writes_to = [&](uint32_t node) {
+      Code code;
+      for (int i = 0; i < 32; ++i) d.request(code, 0x12, node, buffer, buffer, 8192);
+      return code.await(write_acks, 32);
+    };
+    const CardTiming timing = timing_of(
+        d, {{d.worker(0, 0), writes_to(d.worker(2, 0))}, {d.worker(1, row), writes_to(d.worker(column, row))}});
+    CHECK(timing.bound() == Stage::writing);
+    return timing.cycles;
+  };
+  CHECK(is_within(cycles(3, 1), 8192, 0.05));  // 32 bytes a cycle.
+  CHECK(is_within(cycles(2, 0), 2 * 8192, 0.05));
+  CHECK(is_within(cycles(3, 0), 2 * 8192 * (1 + wormhole_card_costs.blocking / 100.0), 0.05));
+}
+
+TEST_CASE("a multicast reserves its path, unless the one before was linked to it") {
+  // Cycles for 64 of 2 KiB to the sender's column, from tt-metal's noc_latencies.yaml.
+  const auto [arch, measured] = GENERATE(std::pair{Arch::wormhole, 13'092}, std::pair{Arch::blackhole, 11'940});
+  const auto cycles = [chip = arch](uint32_t flags) {
+    Driver d(counting(chip));
+    Code code;
+    for (int i = 0; i < 64; ++i)
+      d.request(code, 0x32 | flags, d.worker(0, 0) << 12 | d.worker(0, 7), buffer, buffer, 2048);
+    return timing_of(d, {{d.worker(0, 0), code.await(write_acks, 64 * 7)}}).cycles;
+  };
+  CHECK(is_within(cycles(0x100), measured, 0.1));
+  CHECK(is_within(cycles(0x140), static_cast<double>(cycles(0)), 0.1));
 }
 
 TEST_CASE("a wait on a semaphore lasts until it is sent, whichever core the host ran first") {
