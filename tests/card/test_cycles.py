@@ -25,12 +25,26 @@ def test_the_cycles_of_each_op_and_their_timeline(sfpusim, ttnn_python, tmp_path
     assert heavy["stages"]["sfpu"] > 2 * light["stages"]["sfpu"]
     assert sum(report["stages"].values()) == report["cycles"] == light["cycles"] + heavy["cycles"]
 
-    spans = [event for event in json.loads((tmp_path / "t.json").read_text())["traceEvents"] if event["ph"] == "X"]
-    assert {"ttnn.log, line 5", "reading", "unpack", "sfpu", "pack", "writing"} <= {span["name"] for span in spans}
+    events = json.loads((tmp_path / "t.json").read_text())["traceEvents"]
+    assert [event["ts"] for event in events if event["name"] == "ttnn.log, line 5"] == [
+        cycles / 1000 for cycles in (light["cycles"], report["cycles"])
+    ]
+    spans = [event for event in events if event["ph"] == "X"]
+    assert {"reading", "unpack", "sfpu", "pack", "writing"} <= {span["name"] for span in spans}
     assert max(span["ts"] + span["dur"] for span in spans) == pytest.approx(report["device_seconds"] * 1e6)
     assert sfpusim.json("cycles", "a.py", "--python", ttnn_python, "--threads", 2)["ops"] == report["ops"]
 
 
-def test_where_nothing_can_be_counted(sfpusim, ttnn_python):
+def test_kernels_outside_the_ops_are_not_passed_over(sfpusim, ttnn_python, tmp_path):
+    (tmp_path / "a.py").write_text(PROGRAM.replace("ttnn.log(x)", "ttnn._ttnn.operations.unary.abs(x)"))
+    report = sfpusim.json("cycles", "a.py", "--python", ttnn_python)
+    stray, _, rest = report["notes"][0].partition(" ")
+    assert int(stray.replace(",", "")) == pytest.approx(report["cycles"], rel=0.05)
+    assert rest.startswith("more cycles are in no op")
+
+
+def test_where_nothing_can_be_counted(sfpusim, ttnn_python, tmp_path):
+    (tmp_path / "a.py").write_text("import torch, ttnn\nttnn.from_torch(torch.ones(32, 32))\n")
+    assert "no cycles were counted" in sfpusim.error("cycles", "a.py", "--python", ttnn_python)
     assert "slow dispatch" in sfpusim.error("cycles", "a.py", "--python", ttnn_python, "--dispatch", "fast")
     assert "only to a ttnn program" in sfpusim.error("cycles", "exp", "--timeline", "t.json")

@@ -98,6 +98,16 @@ def test_a_programs_trace_names_the_first_op_that_changed(sfpusim, ttnn_python, 
     assert changed["message"] == "first difference at op 3, ttnn.gelu, line 5"
 
 
+def test_cycles_that_were_not_counted_are_no_change_and_meet_no_budget(sfpusim, ttnn_python, program, monkeypatch):
+    sfpusim("trace", "record", program, "--python", ttnn_python, "--output", "traces/a.json", "--", "2")
+    trace = json.loads((sfpusim.folder / "traces/a.json").read_text())
+    (sfpusim.folder / "traces/b.json").write_text(json.dumps(trace | {"budget": {"cycles": trace["cycles"]}}))
+    monkeypatch.setenv("SFPUSIM_CYCLES", "0")
+    plain, limited = sfpusim.json("trace", "replay", "traces", "--python", ttnn_python, status=(2,))["traces"]
+    assert (plain["status"], plain["notes"]) == ("same", ["cycles are not compared, since the replay counted none"])
+    assert (limited["status"], "slow dispatch" in limited["message"]) == ("error", True)
+
+
 def test_compare_finds_where_two_installations_part(sfpusim, ttnn_python, edited, program):
     options = ["--arch", "wh", "--python", f"{ttnn_python},{edited},absent", "--csv", "rows.csv", "--html", "page.html"]
     found = json.loads(sfpusim("compare", program, *options, "--json", "--", "2").stdout)

@@ -34,16 +34,22 @@ std::optional<TensorChange> value_change(const Fingerprint& before, const Finger
   return change;
 }
 
+/// A program has cycles only on sfpusim's own card, under slow dispatch.
+bool lacks_cycles(const Snapshot& snapshot) {
+  return snapshot.subject == Subject::program && snapshot.cycles_per_tile == 0;
+}
+
 /// The first place at which the lists part, counted from 1, and how.
 std::pair<size_t, std::optional<TensorChange>> first_change(const std::vector<Fingerprint>& before,
-                                                            const std::vector<Fingerprint>& after, Subject subject) {
+                                                            const std::vector<Fingerprint>& after, Subject subject,
+                                                            bool with_cycles) {
   const size_t shared = std::min(before.size(), after.size());
   for (size_t i = 0; i < shared; ++i) {
     if (auto change = value_change(before[i], after[i])) return {i + 1, std::move(change)};
   }
   if (after.size() > shared) return {shared + 1, TensorChange{after[shared].site, "it is new"}};
   if (before.size() > shared) return {shared + 1, TensorChange{before[shared].site, "it is gone"}};
-  for (size_t i = 0; i < shared; ++i) {
+  for (size_t i = 0; with_cycles && i < shared; ++i) {
     if (close(before[i].cycles_per_tile, after[i].cycles_per_tile)) continue;
     return {i + 1, TensorChange{after[i].site, fmt::format("the same values, in {:.10g} {} instead of {:.10g}",
                                                            after[i].cycles_per_tile, cycles_words(subject),
@@ -72,20 +78,26 @@ bool Difference::any() const {
 }
 
 Difference difference(const Snapshot& before, const Snapshot& after) {
+  const bool with_cycles = lacks_cycles(before) == lacks_cycles(after);
   Difference result{.subject = after.subject,
-                    .input = first_change(before.inputs, after.inputs, after.subject).second,
+                    .input = first_change(before.inputs, after.inputs, after.subject, false).second,
                     .output = value_change(before.output, after.output),
                     .others = other_changes(before, after)};
-  std::tie(result.launch_number, result.launch) = first_change(before.launches, after.launches, after.subject);
+  std::tie(result.launch_number, result.launch) =
+      first_change(before.launches, after.launches, after.subject, with_cycles);
   const auto add_figure = [&](const std::string& name, double was, double is) {
     result.figures.push_back({name, was, is, !close(was, is)});
   };
   for (const Figure& figure : before.metrics) add_figure(figure.name, figure.value, after.metric(figure.name));
-  add_figure(std::string(cycles_name(after.subject)), before.cycles_per_tile, after.cycles_per_tile);
+  if (with_cycles) add_figure(std::string(cycles_name(after.subject)), before.cycles_per_tile, after.cycles_per_tile);
   for (const auto& [tool, version] : before.tools) {
     const auto now = after.tools.find(tool);
     if (now == after.tools.end() || now->second == version) continue;
     result.tools.push_back(fmt::format("recorded with {} {}, and replayed with {}", tool, version, now->second));
+  }
+  if (!with_cycles) {
+    result.tools.push_back(fmt::format("cycles are not compared, since the {} counted none",
+                                       lacks_cycles(after) ? "replay" : "recording"));
   }
 
   // Another version of a kernel is no difference in itself, but may explain one.
@@ -122,6 +134,9 @@ std::vector<std::string> over_budget(const Budget& budget, const Snapshot& recor
   }
   if (const double ulp = now.metric("max_ulp"); budget.ulp && !(ulp <= *budget.ulp)) {
     broken.push_back(fmt::format("{:.6g} ULP is above the budget of {}", ulp, *budget.ulp));
+  }
+  if (budget.cycles && lacks_cycles(now)) {
+    fail(ErrorKind::usage, "a budget for cycles needs kernels that run on sfpusim's own card, under slow dispatch");
   }
   if (budget.cycles && now.cycles_per_tile > *budget.cycles) {
     broken.push_back(fmt::format("{:.10g} {} is above the budget of {}", now.cycles_per_tile, cycles_words(now.subject),

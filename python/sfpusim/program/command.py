@@ -134,6 +134,9 @@ def _cycles(options: argparse.Namespace) -> int:
     document = run_program(request, _target(options), sys.stderr if options.json else None)
     if not document["ops"]:
         raise InputError(f"there is nothing to count. {document['problem'] or 'The program ran no ttnn op.'}")
+    if all(op["cycles"] is None for op in document["ops"]):
+        reason = "The program opened no device, or turned slow dispatch off."
+        raise InputError(f"no cycles were counted. {document['problem'] or reason}")
     document, spans = timing.gathered(document)
     if options.timeline:
         Path(options.timeline).write_text(json.dumps(timing.timeline(document, spans)), encoding="utf-8")

@@ -58,6 +58,7 @@ class Recorder:
         self.host = HostLog(program)
         self.errors: list[str] = []
         self.traced = 0  # Ops that went into a trace, and are not in `ops`.
+        self.stray_cycles = 0.0  # Of kernels that ran outside the ops.
         self._quiet = quiet
         self._diagnostics: list[tuple[Call | None, Document]] = []
         self._by_id: dict[Any, Value] = {}
@@ -149,6 +150,7 @@ class Recorder:
 
     def _take(self, activity: card.Activity, call: Call | None, during: str) -> None:
         self._diagnostics += [(call, diagnostic) for diagnostic in activity.diagnostics]
+        self.stray_cycles += 0 if call else activity.cycles or 0
         self.errors += [f"{during}: {error}" for error in activity.errors]
         activity.raise_errors(during)
 

@@ -16,7 +16,7 @@ def gathered(document: Document) -> tuple[Document, list[Spans]]:
     """The worker's document with the program's totals, and apart from it each op's spans."""
     ops = document["ops"]
     spans = [op.pop("spans", []) for op in ops]
-    clock = max(op.pop("clock_ghz", 0) for op in ops) or None
+    clock = max(op.pop("clock_ghz", 0) for op in ops)
     for op in ops:
         # The card has nothing to say until the program has opened it.
         op.update({"cycles": 0, "launches": 0, "stages": dict.fromkeys(STAGES, 0)} if op["cycles"] is None else {})
@@ -25,7 +25,7 @@ def gathered(document: Document) -> tuple[Document, list[Spans]]:
     totals = {
         "cycles": cycles,
         "clock_ghz": clock,
-        "device_seconds": cycles / clock / 1e9 if clock else 0.0,
+        "device_seconds": cycles / clock / 1e9,
         "stages": stages,
         "bound": max(STAGES, key=stages.__getitem__) if cycles else None,
     }
@@ -52,8 +52,8 @@ def text(document: Document) -> str:
             lines.append("  ".join(cells))
     if idle := list(dict.fromkeys(op["op"] for op in document["ops"] if not op["cycles"])):
         lines += ["", f"Calls that ran no kernel are left out: {', '.join(idle)}."]
-    if document["problem"]:
-        lines += ["", document["problem"]]
+    for note in filter(None, [*document["notes"], document["problem"]]):
+        lines += ["", note]
     return "\n".join(lines)
 
 
@@ -61,21 +61,27 @@ def _events(document: Document, spans: list[Spans]) -> Iterator[Document]:
     processes: dict[str, int] = {}
     threads: dict[tuple[str, str], int] = {}
 
-    def event(process: str, thread: str, name: str, start: int, cycles: int) -> Document:
-        place = {
-            "pid": processes.setdefault(process, len(processes) + 1),
-            "tid": threads.setdefault((process, thread), len(threads) + 1),
-        }
-        per_microsecond = 1000 * document["clock_ghz"]
-        times = {"ts": start / per_microsecond, "dur": cycles / per_microsecond}
-        return {"ph": "X", "name": name, **place, **times, "args": {"cycles": cycles}}
+    def nanoseconds(cycle: int) -> int:
+        """Perfetto keeps whole ones, and spans that it had rounded itself could overlap."""
+        return round(cycle / float(document["clock_ghz"]))
 
     now = 0
     for op, own in zip(document["ops"], spans, strict=True):
+        # A global track, which Perfetto puts above the cores.
+        whole = {"name": f"{op['op']}, line {op['line']}", "cat": "ops", "id2": {"global": 1}}
         if op["cycles"]:
-            yield event(document["op"], "ops", f"{op['op']}, line {op['line']}", now, op["cycles"])
+            yield {"ph": "b", **whole, "ts": nanoseconds(now) / 1000, "args": {"cycles": op["cycles"]}}
+            yield {"ph": "e", **whole, "ts": nanoseconds(now + op["cycles"]) / 1000}
         for x, y, track, stage, start, end in own:
-            yield event(f"core {x},{y}", track, stage, now + start, end - start)
+            process = f"core ({x},{y})"
+            place = {
+                "pid": processes.setdefault(process, len(processes) + 1),
+                "tid": threads.setdefault((process, track), len(threads) + 1),
+            }
+            first, last = nanoseconds(now + start), nanoseconds(now + end)
+            if last > first:
+                times = {"ts": first / 1000, "dur": (last - first) / 1000}
+                yield {"ph": "X", "name": stage, **place, **times, "args": {"cycles": end - start}}
         now += op["cycles"]
     for name, pid in processes.items():
         yield {"ph": "M", "name": "process_name", "pid": pid, "args": {"name": name}}

@@ -66,6 +66,11 @@ def _unjudged_notes(results: list[Result]) -> list[str]:
     return notes
 
 
+def _stray_notes(recorder: Recorder) -> list[str]:
+    note = "more cycles are in no op and not in the total: something else, such as a tensor's method, ran kernels."
+    return [f"{recorder.stray_cycles:,.0f} {note}"] if recorder.stray_cycles else []
+
+
 def run_document(recorder: Recorder, results: list[Result], ending: Ending, used_device: bool = True) -> Document:
     ops = [op_entry(call) for call in recorder.ops]
     entries = [result.entry() for result in results]
@@ -73,7 +78,7 @@ def run_document(recorder: Recorder, results: list[Result], ending: Ending, used
     document["compiler"] = compiler_version()
     document["arch"] = document["arch"] or (ttnn.get_arch_name().partition("_")[0] if used_device else None)
     document["board"] = card.board() or document["arch"]
-    notes = []
+    notes = _stray_notes(recorder)
     if results:
         result = leading(results, recorder.program, (ending.line or 0) if ending.status and ending.is_check else None)
         document |= result.entry() | {"result": results.index(result), "elements": result.value.data.numel()}
@@ -106,4 +111,5 @@ def cycles_document(recorder: Recorder, ending: Ending) -> Document:
         "exit_status": ending.status,
         "problem": _problem(recorder, ending, True) if ending.status else None,
         "ops": ops,
+        "notes": _stray_notes(recorder),
     }
