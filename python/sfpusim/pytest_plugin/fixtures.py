@@ -27,8 +27,9 @@ class MetalFixtures:
     def _sfpusim_device_params(self, device_params: Any) -> None:
         """Tests parametrize `device_params` without naming it, which pytest allows only if something uses it."""
 
+    @staticmethod
     @pytest.fixture(scope="session")
-    def silicon_arch_name(self) -> str:
+    def silicon_arch_name() -> str:
         return get_arch_name()
 
     @pytest.fixture
