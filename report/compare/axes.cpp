@@ -99,6 +99,12 @@ void add_once(std::vector<std::string>& list, const std::string& item) {
   if (std::ranges::find(list, item) == list.end()) list.push_back(item);
 }
 
+size_t index_of(std::vector<std::string>& names, const std::string& name) {
+  const auto index = static_cast<size_t>(std::ranges::find(names, name) - names.begin());
+  if (index == names.size()) names.push_back(name);
+  return index;
+}
+
 std::string series_text(std::vector<std::string> items) {
   if (items.size() < 2) return join(items);
   const std::string last = items.back();

@@ -45,6 +45,8 @@ std::vector<std::string> failed_rng_tests(const CompareRow& row);
 std::string kernel_version(const CompareRow& row);
 
 void add_once(std::vector<std::string>& list, const std::string& item);
+/// Adds it if it is not there.
+size_t index_of(std::vector<std::string>& names, const std::string& name);
 
 /// "a, b and c"
 std::string series_text(std::vector<std::string> items);

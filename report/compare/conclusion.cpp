@@ -6,6 +6,8 @@
 #include <cctype>
 #include <cmath>
 #include <map>
+#include <set>
+#include <span>
 
 #include "base/names.hpp"
 #include "kernels/language/ttnn/op.hpp"
@@ -92,6 +94,14 @@ std::string leading_cause(const CompareRow* row) {
   return fmt::format("{} at {} ({})", name(cause.kind), cause.site, share_text(std::min(cause.share, 1.0)));
 }
 
+/// What the hardware does, without the figures that follow. For a run that fails, the findings have said it.
+std::string mechanism_of(const CompareRow* row, const Cause& cause) {
+  if (!result_of(row).verdict.passed) return {};
+  return cause.message.empty()
+             ? ""
+             : " " + cause.message.substr(0, std::min(cause.message.find(". "), cause.message.size() - 1) + 1);
+}
+
 double share_of_kind(const CompareRow* row, CauseKind kind) {
   double share = 0;
   for (const Cause& cause : row->explanation.causes) share += cause.kind == kind ? cause.share : 0;
@@ -117,15 +127,34 @@ std::string accuracy_text(const std::vector<Contender>& contenders) {
   const Contender& worst = groups.back().back();
   const auto [good, bad] = widest_gap(best, worst, error_of);
   std::string text = accuracy_sentence(groups);
-  if (groups.size() == 1 || best.error >= useless_error) {
+  if (best.error >= useless_error && !leading_cause(good).empty()) {
+    return text + fmt::format(" On {} the leading cause is {}.", best.name, leading_cause(good)) +
+           mechanism_of(good, good->explanation.causes[0]);
+  }
+  if (groups.size() == 1) {
     return text + (leading_cause(bad).empty() ? "" : fmt::format(" The leading cause is {}.", leading_cause(bad)));
   }
   const Cause* cause = cause_of_gap(good, bad);
   if (cause == nullptr || ran_on_card(result_of(good).provenance)) return text;
   const double own = share_of_kind(good, cause->kind);
-  return text + fmt::format(" The largest difference is {} at {}: {} of the loss of {}, and {} of that of {}.",
-                            name(cause->kind), cause->site, share_text(share_of_kind(bad, cause->kind)), worst.name,
-                            own == 0 ? "none" : share_text(own), best.name);
+  return text +
+         fmt::format(" The largest difference is {} at {}: {} of the loss of {}, and {} of that of {}.",
+                     name(cause->kind), cause->site, share_text(share_of_kind(bad, cause->kind)), worst.name,
+                     own == 0 ? "none" : share_text(own), best.name) +
+         mechanism_of(bad, *cause);
+}
+
+/// What the settings beside the ranked axis do, each over all the rest.
+std::string settings_text(const Comparison& comparison, size_t op, std::span<const CompareAxis> settings) {
+  std::string text;
+  for (const CompareAxis& axis : settings) {
+    OpConclusion found;
+    gather_contenders(comparison, op, axis, found);
+    const auto groups = ranked(found.contenders, &Contender::error);
+    if (groups.size() > 1 && groups[0][0].error < useless_error)
+      text += " Of the settings, " + accuracy_sentence(groups);
+  }
+  return text;
 }
 
 /// A random op has no golden, so its quality is what the tests of `rng` find.
@@ -146,14 +175,16 @@ std::string randomness_text(const std::vector<Contender>& contenders) {
   return outcomes.empty() ? "" : fmt::format("Tested for randomness: {}.", join(outcomes, "; "));
 }
 
-/// Time is cycles for a tile, times the tiles of the busiest core, over the clock.
+/// Time is cycles for a tile, times the tiles of the busiest core, plus a start for each launch, over the clock.
 std::string speed_reasons(const CompareRow* fast, const CompareRow* slow) {
   const auto clock = [](const CompareRow* row) { return chip(row->asked.settings.arch).clock_ghz; };
   const auto cycles = [](const CompareRow* row) { return result_of(row).cost.cycles_per_tile; };
   const auto cores = [](const CompareRow* row) { return result_of(row).resolved.cores; };
+  const auto busiest = [&](const CompareRow* row) { return (result_of(row).cost.tiles + cores(row) - 1) / cores(row); };
+  const auto launches = [](const CompareRow* row) { return result_of(row).cost.launches; };
   const double by_cycles = cycles(slow) / cycles(fast);
   const double by_clock = clock(fast) / clock(slow);
-  const double by_cores = seconds_of(slow) / seconds_of(fast) / by_cycles / by_clock;
+  const double by_rest = seconds_of(slow) / seconds_of(fast) / by_cycles / by_clock;
   std::vector<std::string> helps;
   std::vector<std::string> hinders;
   const auto weigh = [&](double factor, const std::string& reason) {
@@ -162,8 +193,11 @@ std::string speed_reasons(const CompareRow* fast, const CompareRow* slow) {
   };
   weigh(by_cycles, fmt::format("{:.0f} cycles a tile against {:.0f}", cycles(fast), cycles(slow)));
   weigh(by_clock, fmt::format("a clock of {:.3g} GHz against {:.3g}", clock(fast), clock(slow)));
-  if (cores(fast) != cores(slow) && (cores(fast) > cores(slow)) == (by_cores > 1)) {
-    weigh(by_cores, fmt::format("{} cores against {}", cores(fast), cores(slow)));
+  if (busiest(fast) != busiest(slow) && (cores(fast) > cores(slow)) == (by_rest > 1)) {
+    weigh(by_rest, fmt::format("{} cores against {}", cores(fast), cores(slow)));
+  } else if (launches(fast) != launches(slow) && (launches(fast) < launches(slow)) == (by_rest > 1)) {
+    weigh(by_rest,
+          fmt::format("{} {} against {}", launches(fast), launches(fast) == 1 ? "launch" : "launches", launches(slow)));
   }
   return helps.empty() ? "" : series_text(helps) + (hinders.empty() ? "" : ", despite " + series_text(hinders));
 }
@@ -172,11 +206,14 @@ std::string speed_text(const std::vector<Contender>& contenders) {
   const auto groups = ranked(contenders, &Contender::seconds);
   if (groups.size() < 2) return groups.empty() ? "" : speed_sentence(groups);
   const Contender& best = groups[0][0];
-  const Contender& worst = groups.back()[0];
-  const auto [fast, slow] = widest_gap(best, worst, seconds_of);
-  const std::string reasons = speed_reasons(fast, slow);
-  return speed_sentence(groups) +
-         (reasons.empty() ? "" : fmt::format(" Beside {}, {} has {}.", worst.name, best.name, reasons));
+  std::string text = speed_sentence(groups);
+  for (const size_t place : std::set<size_t>{1, groups.size() - 1}) {
+    const Contender& other = groups[place][0];
+    const auto [fast, slow] = widest_gap(best, other, seconds_of);
+    const std::string reasons = speed_reasons(fast, slow);
+    if (!reasons.empty()) text += fmt::format(" Beside {}, {} has {}.", other.name, best.name, reasons);
+  }
+  return text;
 }
 
 /// Where the chips ran kernels of different dates, the comparison is not of the hardware alone.
@@ -191,6 +228,19 @@ std::string versions_caveat(const std::vector<Contender>& contenders) {
     return fmt::format("The kernels differ too: {}.", join(parts, "; "));
   }
   return {};
+}
+
+std::string sample_caveat(const std::vector<Contender>& contenders) {
+  if (contenders.empty()) return {};
+  if (const size_t settings = contenders[0].rows.size(); settings > 1) {
+    return fmt::format(
+        "Errors and times are means over {} settings, and the reasons are those of the setting with the widest gap.",
+        settings);
+  }
+  const auto groups = ranked(contenders, &Contender::error);
+  const bool by_chance =
+      groups.size() > 1 && groups[0][0].error < useless_error && result_of(contenders[0].rows[0]).output.size() == 1;
+  return by_chance ? "The result is one number, so the ratio of the errors varies with the seed." : "";
 }
 
 /// "Most accurate: wormhole for log and exp; grayskull for prod."
@@ -209,9 +259,9 @@ std::string winners_text(const std::vector<OpConclusion>& ops, Figure figure, st
     ops_won[winner].push_back(op.op + margin);
   }
   if (winners.empty()) return {};
-  if (ops.size() == 1) return fmt::format("{}: {}{}. ", title, winners[0], margin);
+  if (ops.size() == 1) return fmt::format("{}: {}{}.", title, winners[0], margin);
   for (std::string& winner : winners) winner += " for " + series_text(ops_won[winner]);
-  return fmt::format("{}: {}. ", title, join(winners, "; "));
+  return fmt::format("{}: {}.", title, join(winners, "; "));
 }
 
 std::string trimmed_end(std::string text) { return text.erase(text.find_last_not_of(' ') + 1); }
@@ -226,19 +276,16 @@ Conclusion conclude(const Comparison& comparison) {
     OpConclusion& found = conclusion.ops.emplace_back();
     gather_contenders(comparison, op, conclusion.axis, found);
     found.accuracy = accuracy_text(found.contenders) + randomness_text(found.contenders);
+    if (!found.accuracy.empty())
+      found.accuracy += settings_text(comparison, op, std::span(axes).first(axes.size() - 1));
     found.speed = speed_text(found.contenders);
     if (conclusion.axis == "chip") found.caveat += versions_caveat(found.contenders);
-    if (const size_t settings = found.contenders.empty() ? 0 : found.contenders[0].rows.size(); settings > 1) {
-      found.caveat = trimmed_end(found.caveat) + (found.caveat.empty() ? "" : " ") +
-                     fmt::format(
-                         "Errors and times are means over {} settings, and the reasons are those of the "
-                         "setting with the widest gap.",
-                         settings);
-    }
+    found.caveat = trimmed_end(found.caveat) + (found.caveat.empty() ? "" : " ") + sample_caveat(found.contenders);
     found.caveat = trimmed_end(found.caveat);
   }
-  conclusion.summary = trimmed_end(winners_text(conclusion.ops, &Contender::error, "Most accurate") +
-                                   winners_text(conclusion.ops, &Contender::seconds, "Fastest"));
+  conclusion.summary = {winners_text(conclusion.ops, &Contender::error, "Most accurate"),
+                        winners_text(conclusion.ops, &Contender::seconds, "Fastest")};
+  std::erase(conclusion.summary, "");
   return conclusion;
 }
 

@@ -19,7 +19,7 @@ struct OpConclusion {
 
 struct Conclusion {
   CompareAxis axis;  ///< The chip, or with one chip another axis that varies. Empty if nothing can be ranked.
-  std::string summary;
+  std::vector<std::string> summary;  ///< A sentence on accuracy and one on speed, where they can be ranked.
   std::vector<OpConclusion> ops;
 };
 

@@ -2,11 +2,11 @@
 
 #include <algorithm>
 #include <cmath>
-#include <functional>
 #include <map>
 
 #include "base/names.hpp"
-#include "report/compare/conclusion.hpp"
+#include "report/compare/overview.hpp"
+#include "report/compare/ranking.hpp"
 #include "report/compare/report.hpp"
 #include "report/compare/tables.hpp"
 #include "report/explain_report.hpp"
@@ -20,7 +20,6 @@ namespace {
 using namespace html;
 
 /// These keep a page readable and small, however long the lists are. The table of runs always has every row.
-constexpr size_t most_lines = 8;
 constexpr size_t most_charted_ops = 6;
 constexpr size_t most_pairs = 300;
 
@@ -73,12 +72,6 @@ Html folded_if_long(const Html& table, size_t rows) {
   return rows > most_open ? folded(fmt::format("{} rows", rows), table) : table;
 }
 
-size_t index_of(std::vector<std::string>& names, const std::string& name) {
-  const auto index = static_cast<size_t>(std::ranges::find(names, name) - names.begin());
-  if (index == names.size()) names.push_back(name);
-  return index;
-}
-
 Html histogram(const OpRows& op) {
   std::vector<std::pair<std::string, UlpHistogram>> histograms;
   histograms.reserve(op.runs.size());
@@ -113,6 +106,7 @@ Html cause_chart(const OpRows& op) {
 /// Where runs outnumber the colours, those of a chip share one.
 Html accuracy_against_cycles(const OpRows& op) {
   constexpr double least_drawn = 1e-12;
+  constexpr size_t most_named = 3;
   Chart chart{"Accuracy against cycles: lower left is better",
               Width::half,
               {"cycles per tile", false, {0}},
@@ -137,7 +131,14 @@ Html accuracy_against_cycles(const OpRows& op) {
     }
   }
   const std::vector<bool> best = best_trade_offs(figures);
-  for (size_t i = 0; i < best.size(); ++i) timed[i]->label = best[i] ? "best trade-off" : "";
+  // Dots at one place hide each other, so the first gets all their names.
+  std::map<std::pair<double, double>, Point*> first_at;
+  for (size_t i = 0; i < best.size(); ++i) {
+    if (!best[i] || timed[i]->y >= useless_error) continue;
+    std::string& label = first_at.emplace(figures[i], timed[i]).first->second->label;
+    label = op.rows.size() > most_named ? "best trade-off"
+                                        : label + (label.empty() ? "best trade-off: " : " = ") + timed[i]->tip;
+  }
   return draw(chart);
 }
 
@@ -197,6 +198,17 @@ Html randomness_table(const OpRows& op) {
   return table(rows, "l" + std::string(rows[0].size() - 1, 'w'));
 }
 
+/// For a result of one element, of which there is nothing to chart.
+Html value_table(const OpRows& op) {
+  std::vector<Row> rows{{"Run", "Result", "Exact", "Error in ULP"}};
+  for (const Run& run : op.runs) {
+    for (const ErrorProfile::Sample& sample : run.profile.samples)
+      rows.push_back(
+          {run.name, short_number(sample.result, 6), short_number(sample.golden, 6), short_number(sample.ulp, 3)});
+  }
+  return table(rows, "lrrr");
+}
+
 Html op_section(const OpRows& op) {
   if (op.rows.empty()) return {};
   Html steps;
@@ -204,10 +216,12 @@ Html op_section(const OpRows& op) {
     const Html table = ladder_table(run.explanation);
     if (!table.empty()) steps += element("h3", run.name) + table;
   }
-  std::vector<Html> charts{draw(result_chart(op.runs)), draw(error_chart(op.runs)), cause_chart(op), histogram(op)};
+  const bool is_scalar = op.rows[0]->explanation.result.output.size() == 1;
+  std::vector<Html> charts{cause_chart(op)};
+  if (!is_scalar) charts = {draw(result_chart(op.runs)), draw(error_chart(op.runs)), charts[0], histogram(op)};
   if (op.rows.size() > 1) charts.push_back(accuracy_against_cycles(op));
   std::erase_if(charts, [](const Html& chart) { return chart.empty(); });
-  Html content;
+  Html content = is_scalar ? value_table(op) : Html();
   for (size_t i = 0; i < charts.size(); i += 2) {
     content += columns({charts[i], i + 1 < charts.size() ? charts[i + 1] : Html(" ")});
   }
@@ -217,56 +231,6 @@ Html op_section(const OpRows& op) {
   return section(op.rows[0]->label + (op.setting.empty() ? "" : ", " + op.setting), lead,
                  content + randomness_table(op) + folded("Every step from the golden to the device", steps) +
                      folded("Special values", special_table(op)));
-}
-
-/// Bars for each op, side by side for its contenders.
-Html overview_chart(const Conclusion& conclusion, Chart chart, const std::function<Point(const Contender&)>& measure) {
-  std::vector<std::string> ops;
-  std::vector<std::string> names;
-  for (const OpConclusion& op : conclusion.ops) {
-    for (const Contender& each : op.contenders) {
-      Point point = measure(each);
-      if (std::isnan(point.y)) continue;
-      const size_t color = index_of(names, each.name);
-      if (color == chart.series.size()) chart.series.push_back({each.name, Series::Mark::bars, color});
-      point.x = static_cast<double>(index_of(ops, op.op));
-      chart.series[color].points.push_back(point);
-    }
-  }
-  chart.x.ticks = category_ticks(ops);
-  return names.size() > most_lines ? Html() : draw(chart);
-}
-
-Html conclusion_section(const Comparison& comparison) {
-  const Conclusion conclusion = conclude(comparison);
-  std::vector<Row> rows{{"Op", "Accuracy", "Speed", "Bear in mind"}};
-  for (const OpConclusion& op : conclusion.ops) {
-    if ((op.accuracy + op.speed + op.caveat).empty()) continue;
-    rows.push_back({element("b", op.op), op.accuracy, op.speed, op.caveat});
-  }
-  if (std::ranges::all_of(conclusion.ops, &std::string::empty, &OpConclusion::caveat)) {
-    for (Row& row : rows) row.pop_back();
-  }
-  Html content = conclusion.summary.empty() ? Html() : element("p", conclusion.summary, "lead");
-  for (const std::string& finding : compare_findings(comparison)) content += paragraph(finding);
-  content += table(rows, "lwww");
-  std::vector<std::string> standings;
-  for (const CompareRow& row : comparison.rows) {
-    const Chip& on = chip(row.asked.settings.arch);
-    add_once(standings, fmt::format("{} is {}", on.name, on.standing));
-  }
-  content += note("These are simulations: " + join(standings, "; ") + ".");
-  if (conclusion.ops.size() > 1) {
-    const auto error = [](const Contender& each) {
-      return Point{0, std::min(each.error, 1.0), short_number(each.error, 3)};
-    };
-    const auto time = [](const Contender& each) { return Point{0, each.seconds * 1e6, duration_text(each.seconds)}; };
-    content +=
-        columns({overview_chart(conclusion,
-                                {"Error: lower is better", Width::half, {}, {"relative error, up to 1", true}}, error),
-                 overview_chart(conclusion, {"Time: lower is better", Width::half, {}, {"microseconds", true}}, time)});
-  }
-  return section("Conclusion", "", content);
 }
 
 Html run_table(const Comparison& comparison) {
@@ -279,7 +243,10 @@ Html run_table(const Comparison& comparison) {
     first_figure.content = verdict_badge(text.rows[i + 1][axes]);
     if (!row.unavailable.empty()) first_figure.span = rows[0].size() - axes;
   }
-  Html content = table(rows, text.alignment);
+  std::string alignment = text.alignment;
+  for (const char* heading : {"Threshold", "Kernel"})
+    alignment.at(std::ranges::find(text.rows[0], heading) - text.rows[0].begin()) = 'n';
+  Html content = table(rows, alignment);
   for (const std::string& footnote : row_footnotes(comparison)) content += note(footnote);
   return content;
 }

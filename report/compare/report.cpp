@@ -97,7 +97,7 @@ std::string csv_row(const Json& row) {
 std::vector<std::string> conclusion_paragraphs(const Comparison& comparison) {
   const Conclusion conclusion = conclude(comparison);
   std::vector<std::string> paragraphs = compare_findings(comparison);
-  if (conclusion.ops.size() > 1 && !conclusion.summary.empty()) paragraphs.push_back(conclusion.summary);
+  if (conclusion.ops.size() > 1 && !conclusion.summary.empty()) paragraphs.push_back(join(conclusion.summary, " "));
   for (const OpConclusion& op : conclusion.ops) {
     std::vector<std::string> sentences{op.accuracy, op.speed, op.caveat};
     std::erase(sentences, "");

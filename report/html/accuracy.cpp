@@ -79,7 +79,11 @@ Chart result_chart(const std::vector<Run>& runs) {
 
 Chart error_chart(const std::vector<Run>& runs) {
   if (runs.empty()) return {};
-  Chart chart{"Largest error against input", Width::half, input_axis(runs[0].profile), {"ULP", true}};
+  const bool by_input = !runs[0].profile.operand.empty();
+  Chart chart{by_input ? "Largest error against input" : "Largest error along the result",
+              Width::half,
+              input_axis(runs[0].profile),
+              {"ULP", true}};
   for (const Run& run : runs) {
     // A logarithmic axis has no place for an exact result, so the smallest errors lie on its floor.
     constexpr double least_drawn = 0.1;

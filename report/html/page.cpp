@@ -30,6 +30,7 @@ th,td{padding:5px 8px;border-top:1px solid var(--rule);text-align:left;vertical-
 th{border-top:0;color:var(--dim);font-size:13px;font-weight:600;vertical-align:bottom;white-space:normal;
 overflow-wrap:normal}
 .r{text-align:right}.r+td:not(.r),.r+th:not(.r){padding-left:24px}.w{min-width:14em;white-space:normal}
+.n{min-width:7em;white-space:normal}
 .pass,.fail,.caution{padding:1px 9px;border-radius:1em;font-size:.88em;font-weight:600;white-space:nowrap}
 .pass{color:var(--good);background:var(--good-back)}.fail{color:var(--bad);background:var(--bad-back)}
 .caution{color:var(--wary);background:var(--wary-back)}.lead{font-size:17px;font-weight:600}

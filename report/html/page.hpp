@@ -60,7 +60,8 @@ struct Cell {
 
 using Row = std::vector<Cell>;
 
-/// The first row is the heading. `alignment` has a letter for each column: 'l', 'r', or 'w' for prose that wraps.
+/// The first row is the heading. `alignment` has a letter for each column: 'l', 'r', 'w' for prose that wraps, or
+/// 'n' for a few words that may.
 Html table(const std::vector<Row>& rows, std::string_view alignment = {});
 
 /// Headline figures in a row, as pairs of a label and a value.

@@ -61,6 +61,11 @@ std::string accuracy_paragraph(const std::vector<const Json*>& rows, const Ranki
   const Json& best = row_named(rows, groups[0][0].name);
   const Json& worst = row_named(rows, groups.back().back().name);
   std::string text = accuracy_sentence(groups);
+  const bool same_bits = std::ranges::all_of(rows, [&](const Json* row) {
+    return std::ranges::equal(row->at("ops"), best.at("ops"),
+                              [](const Json& a, const Json& b) { return a.at("sha256") == b.at("sha256"); });
+  });
+  if (same_bits) text += " Every op gives the same bits.";
   if (groups.size() > 1) {
     const auto [op, gap] = op_behind_gap(best, worst, [](const Json& row, const OpTotal& total) {
       return total.share * std::pow(number_at(row, "relative_error").value_or(0), 2);
@@ -68,10 +73,21 @@ std::string accuracy_paragraph(const std::vector<const Json*>& rows, const Ranki
     if (gap > 0) text += fmt::format(" The gap comes most from {}.", op);
   }
   if (const Json causes = worst.value("causes", Json::array()); !causes.empty()) {
-    text += fmt::format(" The leading cause on {} is {}, with {} of the loss.", text_at(worst, "label"),
-                        cause_title(causes[0]), share_text(number_from(causes[0].at("share"))));
+    text += fmt::format(" The leading cause{} is {}, with {} of the loss.",
+                        same_bits ? "" : " on " + text_at(worst, "label"), cause_title(causes[0]),
+                        share_text(number_from(causes[0].at("share"))));
   }
   return text;
+}
+
+std::string bounds_sentence(const Json& row) {
+  double moving = 0;
+  for (const Json& op : row.at("ops")) {
+    const std::string bound = text_at(op, "bound");
+    if (bound == "reading" || bound == "writing") moving += number_from(op.at("cycles"));
+  }
+  return fmt::format(" On {}, ops that are bound by reading or writing take {} of the time.", text_at(row, "label"),
+                     moving == 0 ? "none" : share_text(moving / number_from(row.at("cycles"))));
 }
 
 std::string speed_paragraph(const std::vector<const Json*>& rows, const Ranking& groups) {
@@ -79,14 +95,18 @@ std::string speed_paragraph(const std::vector<const Json*>& rows, const Ranking&
   const Json& fast = row_named(rows, groups[0][0].name);
   const Json& slow = row_named(rows, groups.back().back().name);
   const auto cycles = [](const Json& row) { return with_commas(std::llround(number_at(row, "cycles").value_or(0))); };
-  const auto [op, gap] =
-      op_behind_gap(fast, slow, [](const Json& row, const OpTotal& total) { return total.cycles / clock_of(row); });
-  const double whole_gap = 1e9 * (groups.back().back().seconds - groups[0][0].seconds);
   const std::string clocks = clock_of(fast) == clock_of(slow)
                                  ? ""
                                  : fmt::format(", at {:.3g} GHz against {:.3g}", clock_of(fast), clock_of(slow));
-  return fmt::format("{} It takes {} cycles against {}{}. {} gains the most: {} of the gap.", speed_sentence(groups),
-                     cycles(fast), cycles(slow), clocks, op, share_text(std::min(gap / whole_gap, 1.0)));
+  const std::string text =
+      fmt::format("{} It takes {} cycles against {}{}", speed_sentence(groups), cycles(fast), cycles(slow), clocks);
+  const double few = number_from(fast.at("cycles"));
+  const double many = number_from(slow.at("cycles"));
+  if (many <= few * tie_ratio) return text + ", so the gain is the clock's." + bounds_sentence(fast);
+  const auto [op, gap] =
+      op_behind_gap(fast, slow, [](const Json& /*row*/, const OpTotal& total) { return total.cycles; });
+  return text + fmt::format(". {} saves the most: {} cycles.", op, with_commas(std::llround(gap))) +
+         bounds_sentence(fast);
 }
 
 std::vector<std::string> conclusion_of(const Json& all) {
@@ -106,6 +126,9 @@ std::vector<std::string> conclusion_of(const Json& all) {
   }
   if (const Ranking groups = ranked(contenders, &Contender::seconds); !groups.empty()) {
     paragraphs.push_back(speed_paragraph(rows, groups));
+  } else if (std::ranges::any_of(rows, [](const Json* row) { return row->at("cycles").is_null(); })) {
+    paragraphs.emplace_back(
+        "Speed is not compared. Cycles are counted only on sfpusim's own card, under slow dispatch.");
   }
   paragraphs.push_back(failing.empty() ? "Every run passes." : fmt::format("It fails on {}.", series_text(failing)));
   if (versions.size() > 1) paragraphs.back() += fmt::format(" The runs differ in ttnn: {}.", series_text(versions));

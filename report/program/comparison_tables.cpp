@@ -124,13 +124,19 @@ std::vector<std::string> comparison_notes(const Json& comparison) {
                         : fmt::format("{} and {} differ in {} of {}, first in {} at line {}.", label(0), label(1),
                                       pair.at("differing").dump(), ops, text_at(first, "op"), first.at("line").dump()));
   }
+  std::vector<std::string> remarks;
+  std::map<std::string, std::vector<std::string>> labels;
   for (const Json* row : rows_that_ran(rows)) {
     std::vector<std::string> own = diagnostic_texts(*row);
     for (const Json& note : row->at("notes")) own.push_back(note);
     if (!text_at(*row, "problem").empty()) own.push_back(text_at(*row, "problem"));
     own.push_back(text_at(*row, "standing"));
-    for (const std::string& note : own) notes.push_back(text_at(*row, "label") + ": " + note);
+    for (const std::string& remark : own) {
+      add_once(remarks, remark);
+      add_once(labels[remark], text_at(*row, "label"));
+    }
   }
+  for (const std::string& remark : remarks) notes.push_back(series_text(labels[remark]) + ": " + remark);
   return notes;
 }
 
@@ -237,6 +243,9 @@ std::string comparison_page(const Json& comparison) {
     const size_t end = std::min(whole.find(". "), whole.size() - 1) + 1;
     conclusion += paragraph(element("b", whole.substr(0, end)) + whole.substr(end));
   }
+  conclusion += note(
+      "Times come from a model of the cores, the NoC and DRAM, which tends to be low. They leave out dispatch and the "
+      "host's work between ops.");
   const auto microseconds = [](const Json& row, const OpTotal& total) {
     return total.cycles / chip(parse_arch(text_at(row, "arch"))).clock_ghz / 1e3;
   };
@@ -255,16 +264,13 @@ std::string comparison_page(const Json& comparison) {
       row[verdict_column].content = verdict_badge(cells[verdict_column]);
     }
   }
-  const std::vector<std::string> notes = comparison_notes(comparison);
-  return html::page(
-      comparison_title(comparison), "",
-      section("Conclusion", "", conclusion) +
-          section("Every run", "", table(rows, runs.alignment) + list({notes.begin(), notes.end()})) +
-          section(
-              "By op",
-              "The device's cycles, without the host's work between ops. Loss that is spread thinly over a long run of "
-              "ops is in no row.",
-              table(ops_table(comparison))));
+  Html notes;
+  for (const std::string& text : comparison_notes(comparison)) notes += note(text);
+  return html::page(comparison_title(comparison), "",
+                    section("Conclusion", "", conclusion) +
+                        section("Every run", "", table(rows, runs.alignment) + notes) +
+                        section("By op", "Loss that is spread thinly over a long run of ops is in no row.",
+                                table(ops_table(comparison))));
 }
 
 }  // namespace sfpusim::program

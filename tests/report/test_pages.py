@@ -98,6 +98,15 @@ def test_the_logit_story_is_on_the_first_screen(show):
         assert page.get_by_text(title).first.is_visible()
 
 
+def test_a_page_of_several_ops_hides_no_column_and_charts_no_single_number(show):
+    page = show("compare", "matmul", "sum", "logit", "prod", "rand", "--shape", "64,64")
+    page.set_viewport_size({"width": 1200, "height": 900})
+    assert page.evaluate("[...document.querySelectorAll('.scroll')].every(s => s.scrollWidth <= s.clientWidth)")
+    assert "this project's own kernel" in page.locator("section").first.inner_text()
+    total = page.locator("section", has=page.get_by_role("heading", name="sum", exact=True)).inner_text()
+    assert ("Exact" in total, "ULP histogram" in total) == (True, False)
+
+
 @pytest.mark.parametrize("command", ["compare", "explain", "sweep"])
 def test_users_text_stays_text(show, sfpusim, command):
     name = "<img src=x>&amp;\"'<script>é.op"

@@ -181,6 +181,19 @@ def test_the_conclusion_gives_the_ratios_of_the_rows(sfpusim):
     assert f"lofi has {ratio:.2g}x the error. The largest difference is fidelity" in found["conclusion"][-1]
 
 
+def test_a_setting_is_ranked_beside_the_chips(sfpusim):
+    found = sfpusim.json("compare", "matmul", "--dst-bits", "16,32", "--shapes", "32x512:512x32")
+    ratio = found["rows"][0]["relative_error"] / found["rows"][-1]["relative_error"]
+    assert f"dst_bits=16 has {ratio:.2g}x the error" in found["conclusion"][-1]
+
+
+@pytest.mark.parametrize(("shape", "by_cores"), [("256,256", False), ("352,352", True)])
+def test_more_cores_are_a_reason_only_where_they_shorten_the_busiest(sfpusim, shape, by_cores):
+    """64 tiles are one for each core on both chips. 121 are two for some of Grayskull's 108."""
+    found = sfpusim.json("compare", "logit", "--arch", "gs,bh", "--shape", shape)
+    assert ("130 cores against 108" in found["conclusion"][-1]) == by_cores
+
+
 def test_rows_show_their_kernel_and_threshold_and_older_kernels_are_marked(sfpusim):
     text = sfpusim("compare", "log", "--arch", "gs,wh", "--shape", "32,32", "--pcc", "0.999").stdout
     grayskull, wormhole = (line for line in text.splitlines() if "PCC 0.999" in line)
