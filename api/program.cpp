@@ -9,6 +9,9 @@
 #include "report/program/diff.hpp"
 #include "report/program/report.hpp"
 #include "report/run_report.hpp"
+#include "verify/explain/departure.hpp"
+#include "verify/explain/loss.hpp"
+#include "verify/explain/shares.hpp"
 
 namespace {
 
@@ -28,15 +31,16 @@ const char* answer(const std::function<Json()>& work) {
 
 std::optional<double> limit_unless_nan(double limit) { return std::isnan(limit) ? std::nullopt : std::optional(limit); }
 
+Array array_at(const double* first, size_t count) { return {{count}, Doubles(first, first + count)}; }
+
 }  // namespace
 
 extern "C" [[gnu::visibility("default")]] const char* sfpusim_program_judge(const double* golden, const double* values,
                                                                             size_t count, const char* dtype, double pcc,
                                                                             double max_ulp) {
   return answer([&] {
-    const auto array = [&](const double* first) { return Array({count}, Doubles(first, first + count)); };
     const Checks checks{limit_unless_nan(pcc), limit_unless_nan(max_ulp)};
-    return verdict_json(judge_values(array(golden), array(values), parse_dtype(dtype), checks));
+    return verdict_json(judge_values(array_at(golden, count), array_at(values, count), parse_dtype(dtype), checks));
   });
 }
 
@@ -49,5 +53,40 @@ extern "C" [[gnu::visibility("default")]] const char* sfpusim_program_render(con
                                                           {"diff-text", program::diff_text},
                                                           {"diff-markdown", program::diff_markdown},
                                                           {"diff-junit", program::diff_junit}})(parsed));
+  });
+}
+
+extern "C" [[gnu::visibility("default")]] const char* sfpusim_program_relative_errors(const double* golden,
+                                                                                      const double* values,
+                                                                                      size_t count, double* errors) {
+  return answer([&] {
+    for (size_t i = 0; i < count; ++i) errors[i] = explainer::relative_error(golden[i], values[i], DType::float32);
+    return Json();
+  });
+}
+
+/// `rows` has the values before a stage, those after it, and then each operand's. Each element's class goes into
+/// `classes`: 0 unchanged, 1 special, 2 out of range, 3 ordinary.
+extern "C" [[gnu::visibility("default")]] const char* sfpusim_program_sort(const double* rows, size_t operands,
+                                                                           size_t count, double* classes) {
+  return answer([&] {
+    const auto row = [&](size_t number) { return explainer::Values(array_at(rows + number * count, count)); };
+    explainer::Departure change{.place = explainer::RoundingSite::stage, .before = row(0), .after = row(1)};
+    for (size_t i = 0; i < operands; ++i) change.operands.push_back(row(2 + i));
+    for (size_t i = 0; i < count; ++i) classes[i] = static_cast<int>(sort_element(change, i));
+    return Json();
+  });
+}
+
+/// From a list of [share, likeness] to a list of causes, each a list of rungs.
+extern "C" [[gnu::visibility("default")]] const char* sfpusim_program_gather(const char* rungs) {
+  return answer([&] {
+    std::vector<explainer::RungShare> shares;
+    for (const Json& rung : parse_json(rungs, "the rungs")) {
+      shares.push_back({rung.at(0).get<double>(), rung.at(1).get<size_t>(), std::nullopt});
+    }
+    Json causes = Json::array();
+    for (const explainer::RungGroup& group : explainer::gather_rungs(shares)) causes.push_back(group.rungs);
+    return causes;
   });
 }

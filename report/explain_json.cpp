@@ -32,16 +32,19 @@ Json magnification_json(const std::optional<Magnification>& magnification) {
   return {{"site", magnification->site}, {"factor", json_number(magnification->factor)}};
 }
 
+Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
+
 Json rung_json(const Rung& rung) {
   return {{"kind", name(rung.kind)},          {"site", rung.site},
           {"share", json_number(rung.share)}, {"pcc", json_number(rung.pcc)},
           {"loss", json_number(rung.loss)},   {"elements", rung.elements},
-          {"message", rung.message}};
+          {"message", rung.message},          {"kernel_source", text_or_null(rung.kernel_source)}};
 }
 
 Json cause_json(const Cause& cause, const Rung& leader) {
   return {{"kind", name(cause.kind)},
           {"site", cause.site},
+          {"kernel_source", text_or_null(leader.kernel_source)},
           {"share", json_number(cause.share)},
           {"message", cause.message},
           {"range", range_json(leader.range)},
@@ -59,8 +62,6 @@ Json remedy_json(const Remedy& remedy) {
           {"cycles_per_tile", remedy.cycles_per_tile ? json_number(*remedy.cycles_per_tile) : Json()},
           {"same_output", remedy.same_output}};
 }
-
-Json text_or_null(const std::string& text) { return text.empty() ? Json() : Json(text); }
 
 Json device_json(const DeviceComparison& device) {
   const std::optional<Metrics>& metrics = device.verdict.metrics;

@@ -32,7 +32,7 @@ Html cause_table(const Explanation& explanation) {
   for (const Cause& cause : explanation.causes) {
     if (rows.size() > most_causes) break;
     rows.push_back({element("b", name(cause.kind)), share_text(cause.share), meter(cause.share),
-                    Html(cause.message) + note(code(cause.site))});
+                    Html(cause.message) + note(code(site_text(explanation.rungs[cause.rungs[0]])))});
   }
   return table(rows, "lrlw");
 }

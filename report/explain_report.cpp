@@ -26,11 +26,11 @@ std::string causes_text(const Explanation& explanation) {
   for (size_t i = 0; i < explanation.causes.size(); ++i) {
     const Cause& cause = explanation.causes[i];
     const std::string kind(name(cause.kind));
-    if (i == 0 || (std::abs(cause.share) >= least_shown && i < most_shown)) {
-      text +=
-          fmt::format("  {} at {}, {}\n{}", kind, cause.site, share_text(cause.share), hanging("", cause.message, 6));
-    } else if (std::abs(cause.share) >= least_named) {
-      minor.push_back(fmt::format("{} at {} ({})", kind, cause.site, share_text(cause.share)));
+    const std::string site = site_text(explanation.rungs[cause.rungs[0]]);
+    if (i == 0 || (cause.share >= least_shown && i < most_shown)) {
+      text += fmt::format("  {} at {}, {}\n{}", kind, site, share_text(cause.share), hanging("", cause.message, 6));
+    } else if (cause.share >= least_named) {
+      minor.push_back(fmt::format("{} at {} ({})", kind, site, share_text(cause.share)));
     } else if (std::ranges::find(slight, kind) == slight.end()) {
       slight.push_back(kind);
     }
@@ -109,6 +109,10 @@ std::string device_text(const DeviceComparison& device) {
 }
 
 }  // namespace
+
+std::string site_text(const Rung& rung) {
+  return rung.kernel_source.starts_with(rung.site + ':') ? rung.kernel_source : rung.site;
+}
 
 std::string share_text(double share) {
   if (share > 0.99 && share < 0.999999) return "over 99%";

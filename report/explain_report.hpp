@@ -11,6 +11,9 @@ namespace sfpusim {
 /// "over 99%", "35%", "under 1%", "-12%"
 std::string share_text(double share);
 
+/// A bare kernel's site is its file, so the line is added to that.
+std::string site_text(const Rung& rung);
+
 /// Names the cheapest remedy that passes, or says that none does. Empty if the result passes or none was tried.
 std::string remedy_advice(const Explanation& explanation);
 

@@ -147,7 +147,9 @@ Metrics MetricsAccumulator::finish() const {
   Metrics result = metrics_;
   const size_t count = result.elements;
   result.mean_relative_error = count == 0 ? 0 : relative_sum_ / static_cast<double>(count);
-  result.golden_constant = golden_.low == golden_.high;
+  // A golden is an fp32 to tt-metal, so a double's last bits do not make it vary.
+  result.golden_constant = is_integer(dtype_) ? golden_.low == golden_.high
+                                              : static_cast<float>(golden_.low) == static_cast<float>(golden_.high);
   result.pcc_degenerate = result.golden_constant || values_.low == values_.high;
   if (golden_.nans == count || values_.nans == count) {
     result.pcc = golden_.nans == values_.nans ? 1 : 0;

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <map>
+#include <memory>
 #include <optional>
 #include <string>
 #include <vector>
@@ -47,6 +48,18 @@ struct OpSignature {
   std::vector<std::string> default_inputs;  ///< One for each operand, such as "uniform:0:1".
 };
 
+/// A launch as it would be if its lines rounded no number on the way to a kernel.
+struct UnroundedLaunch {
+  struct Number {
+    std::string name;
+    double exact = 0;
+    double rounded = 0;
+  };
+
+  Launch launch;
+  std::vector<Number> numbers;
+};
+
 /// What one node of the graph is.
 struct NodeInfo {
   enum class Role { launch, scalar, stand_in, procedure };
@@ -55,6 +68,7 @@ struct NodeInfo {
   std::string op;                  ///< The op that it is, or is a part of: "recip".
   std::string call;                ///< As written: "recip(rsub(x, 1))".
   std::optional<Meaning> meaning;  ///< Over Node::inputs. None for a random op, or a kernel that declares none.
+  std::shared_ptr<const UnroundedLaunch> unrounded;  ///< Null if no number is rounded.
 };
 
 /// A call of an op that is a graph and has a meaning of its own. Its nodes are [first_node, end_node).

@@ -137,6 +137,9 @@ void CoreGroup::read(size_t core, size_t first_row, std::span<uint32_t> words) c
 
 void CoreGroup::run(size_t pass, size_t active) { execute(state_->next(pass), state_->memory(active)); }
 
+std::span<const Operation> CoreGroup::take_pass(size_t pass) { return state_->next(pass); }
+Memory CoreGroup::memory(size_t active) { return state_->memory(active); }
+
 void CoreGroup::observe(size_t pass, size_t active, size_t core, size_t position, std::vector<Observation>& log) {
   State& s = *state_;
   const size_t vectors = access_words / s.core_lanes;  // In four rows.

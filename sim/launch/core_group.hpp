@@ -13,6 +13,11 @@ namespace sfpusim {
 
 struct Observation;
 
+namespace sfpu {
+struct Memory;
+struct Operation;
+}  // namespace sfpu
+
 /// The state of some cores: registers, PRNG and Dst. Use one on each thread. No result depends on how cores are
 /// grouped. The order of calls is: `set_arguments` or `set_prng`, `init`, then for each tile `write`, `run` for each
 /// pass in order, `read`.
@@ -47,6 +52,10 @@ class CoreGroup {
   /// The same, appending what each instruction does to one element: `position` (row * 16 + column) of the pass's tile
   /// on `core`. The workload must have `optimise` off.
   void observe(size_t pass, size_t active, size_t core, size_t position, std::vector<Observation>& log);
+
+  /// The parts of `run`, for a caller that executes the operations itself.
+  [[nodiscard]] std::span<const sfpu::Operation> take_pass(size_t pass);
+  [[nodiscard]] sfpu::Memory memory(size_t active);
 
  private:
   struct State;

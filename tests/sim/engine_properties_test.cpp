@@ -2,12 +2,14 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cmath>
 #include <random>
 
 #include "arch/isa.hpp"
 #include "arch/mad.hpp"
 #include "sim/assembly/assembler.hpp"
 #include "sim/launch/core_group.hpp"
+#include "sim/launch/switched/switched_launch.hpp"
 #include "tests/support/catch.hpp"
 
 using namespace sfpusim;
@@ -326,4 +328,26 @@ TEST_CASE("what is proved of a program holds when it runs", "[engine]") {
     CHECK(proofs > trials / 10);
     CHECK(proofs < trials);
   }
+}
+
+TEST_CASE("following a kernel's lines changes no bit", "[engine]") {
+  for_random_programs(trials / 5, true, [](const Program& program, Random& random) {
+    const bool wide = program.arch != Arch::grayskull;
+    const DType dtype = wide ? DType::float32 : DType::bfloat16;
+    const Launch launch{.arch = program.arch,
+                        .inputs = {dtype},
+                        .output = dtype,
+                        .fp32_dest = wide,
+                        .steps = {{}, {.kind = LaunchStep::Kind::sfpu, .program = std::make_shared<Program>(program)}}};
+    const Tiles words = random_tiles(random, 3, program.arch);
+    const Tensor input{{words.size()}, dtype, Layout::flat, Words(words.begin(), words.end())};
+    const std::array inputs{&input};
+    const Tensor device =
+        Executable(launch, {.skip_pack = true, .interlocked = true}).run(inputs, input.shape, Layout::flat, 2);
+    const Doubles values =
+        switched::SwitchedLaunch(launch).run(inputs, 3, 2, {.marking = switched::Marking::wraps}).values;
+    CHECK(std::ranges::equal(device.words, values, [](uint32_t word, double value) {
+      return is_nan_bits(word) ? std::isnan(value) : word == bits_of(static_cast<float>(value));
+    }));
+  });
 }

@@ -3,7 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
-#include "kernels/language/stage.hpp"
+#include "kernels/language/builtins/reducer.hpp"
 
 namespace sfpusim::explainer {
 namespace {
@@ -69,8 +69,8 @@ Fidelity fidelity_in_use(const Prepared& prepared) {
   }
   for (const Node& node : prepared.op.graph.nodes) {
     const auto* procedure = std::get_if<std::shared_ptr<const Procedure>>(&node.action);
-    const auto* staged = procedure != nullptr ? dynamic_cast<const StagedProcedure*>(procedure->get()) : nullptr;
-    if (staged != nullptr) lowest = std::min(lowest, staged->fidelity());
+    const auto* reducer = procedure != nullptr ? dynamic_cast<const language::Reducer*>(procedure->get()) : nullptr;
+    if (reducer != nullptr) lowest = std::min(lowest, reducer->fidelity());
   }
   return lowest;
 }

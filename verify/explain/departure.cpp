@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/error.hpp"
+#include "kernels/language/builtins/reducer.hpp"
 
 namespace sfpusim::explainer {
 namespace {
@@ -11,31 +12,38 @@ bool is_denormal(double value) { return value != 0 && std::abs(value) < smallest
 
 template <class Test>
 bool any_operand(const Departure& departure, size_t index, Test test) {
-  // What a store or the packer does depends only on the value that it is given.
-  if (departure.place == RoundingSite::store || departure.place == RoundingSite::packer) return false;
+  // What a rounding or the packer does depends only on the value that it is given.
+  if (departure.place == RoundingSite::rounding || departure.place == RoundingSite::packer) return false;
   return std::ranges::any_of(departure.operands, [&](const Values& operand) { return test(operand[index]); });
 }
+
+bool is_inner(RoundingSite place) { return place == RoundingSite::rounding || place == RoundingSite::stage; }
 
 bool is_special(const Departure& departure, size_t index, double before, double after) {
   if (std::isnan(before) || before == after) return true;  // Equal, yet changed: the sign of a zero.
   if (any_operand(departure, index, [](double v) { return !std::isfinite(v); })) return true;
   // An infinite exact result is a pole, unless an operand is so large that even a double overflows.
   if (std::isinf(before)) return !any_operand(departure, index, [](double v) { return std::abs(v) > 170; });
+  if (is_inner(departure.place)) return false;
   if (std::isnan(after)) return std::isfinite(round_to(before, DType::float32));
   return std::isinf(after) && any_operand(departure, index, [](double v) { return v == 0; });
 }
 
 bool is_out_of_range(const Departure& departure, size_t index, double before, double after) {
   const DType format = departure.format;
-  if (!std::isfinite(before) || !std::isfinite(after)) return true;
+  if (!std::isfinite(before)) return true;
+  if (!std::isfinite(after) && (!is_inner(departure.place) || std::abs(before) >= 0x1p127)) return true;
   if (is_integer(format)) return std::abs(round_to(before, format) - before) >= 1;
   if (std::isinf(round_to(before, DType::float32))) return true;
   if (departure.place == RoundingSite::host) return after == 0 && is_denormal(before);
   if (is_denormal(before) || any_operand(departure, index, is_denormal)) return true;
-  // A multiply-add drops a product below the normal range, so a correction this small cannot be applied.
   const double error = std::abs(after - before);
-  const bool arithmetic = departure.place == RoundingSite::kernel || departure.place == RoundingSite::fpu;
-  return arithmetic && error < 2 * smallest_normal && error > 2 * spacing(before, format);
+  // The reciprocal of so large an operand is below the normal range.
+  if (departure.place == RoundingSite::kernel && error > std::abs(before) / 2) {
+    return any_operand(departure, index, [](double v) { return std::abs(v) >= 1 / smallest_normal; });
+  }
+  // The FPU drops a phase's product if it is below the normal range, however large the others are.
+  return departure.place == RoundingSite::fpu && error < 2 * smallest_normal && error > 2 * spacing(before, format);
 }
 
 const char* special_reason(RoundingSite place) {
@@ -49,15 +57,14 @@ const char* special_reason(RoundingSite place) {
     case RoundingSite::kernel:
       return "The kernel gives the wrong result for a special or out-of-domain value: the SFPU treats none apart "
              "unless the kernel's own instructions do.";
-    case RoundingSite::store:
-      return "A store to a 16-bit Dst drops the low bits, and with them all that marks this NaN.";
+    case RoundingSite::rounding: return "The kernel's rounding loses this special value.";
     default: return "Except to float32, the packer turns a NaN into an infinity and -0 into +0.";
   }
 }
 
-/// Such a kernel may well make its NaN, and lose it only when it rounds.
 bool loses_nan_in_bfloat16(const Departure& departure) {
-  if (departure.place != RoundingSite::kernel || departure.format != DType::bfloat16) return false;
+  const bool in_kernel = departure.place == RoundingSite::kernel || departure.place == RoundingSite::rounding;
+  if (!in_kernel || departure.format != DType::bfloat16) return false;
   for (size_t i = 0; i < departure.after.size(); ++i) {
     if (std::isnan(departure.before[i]) && std::isinf(departure.after[i])) return true;
   }
@@ -69,8 +76,7 @@ std::string range_reason(const Departure& departure) {
   if (departure.place == RoundingSite::host)
     return fmt::format("The value is outside {}'s range.", name(departure.format));
   if (departure.place == RoundingSite::kernel) {
-    return "A value inside the kernel leaves the exponent's range: the SFPU flushes anything below 1.2e-38 to zero, "
-           "even a product that only corrects the result, and overflows above 3.4e38.";
+    return "The kernel does not cope with the ends of the exponent's range, 1.2e-38 and 3.4e38.";
   }
   return "A value leaves the exponent's range: the device flushes anything below 1.2e-38 to zero, and overflows above "
          "3.4e38.";
@@ -90,36 +96,41 @@ Reason procedure_reason(const NodeRun& run) {
 }  // namespace
 
 ElementClass sort_element(const Departure& departure, size_t index) {
-  const double before = departure.before[index];
-  const double after = departure.after[index];
-  if (same_value(before, after)) return ElementClass::unchanged;
-  if (departure.place == RoundingSite::known) return ElementClass::ordinary;
+  if (same_value(departure.before[index], departure.after[index])) return ElementClass::unchanged;
+  const double before = (departure.inner ? departure.inner->first : departure.before)[index];
+  const double after = (departure.inner ? departure.inner->second : departure.after)[index];
+  if (departure.place == RoundingSite::known || same_value(before, after)) return ElementClass::ordinary;
   if (is_special(departure, index, before, after)) return ElementClass::special;
   return is_out_of_range(departure, index, before, after) ? ElementClass::range : ElementClass::ordinary;
 }
 
 Reason reason_for(const Departure& departure, ElementClass sort) {
+  if (sort == ElementClass::ordinary) return departure.ordinary;
+  const std::string& source = departure.ordinary.source;
+  Reason reason{CauseKind::range, range_reason(departure), source};
+  if (sort == ElementClass::special) reason = {CauseKind::special_value, special_reason(departure.place), source};
   if (sort == ElementClass::special && loses_nan_in_bfloat16(departure)) {
-    return {CauseKind::special_value,
-            fmt::format("{} Nor would a NaN survive in bfloat16: SFPSTOCHRND and the packer turn it into an infinity.",
-                        special_reason(departure.place))};
+    reason.text += " Nor would a NaN survive in bfloat16: SFPSTOCHRND and the packer turn it into an infinity.";
   }
-  if (sort == ElementClass::special) return {CauseKind::special_value, special_reason(departure.place)};
-  return sort == ElementClass::range ? Reason{CauseKind::range, range_reason(departure)} : departure.ordinary;
+  if (!source.empty()) reason.text += fmt::format(" That happens at {}.", source);
+  return reason;
 }
 
-void Departures::add(RoundingSite place, Reason reason, DType format, const Values& values) {
-  if (!same_values(last_, values)) visit_({place, std::move(reason), format, last_, values, operands_});
+void Departures::add(RoundingSite place, Reason reason, DType format, const Values& values,
+                     std::optional<ValueChange> inner) {
+  if (!same_values(last_, values))
+    visit_({place, std::move(reason), format, last_, values, operands_, std::move(inner)});
   last_ = values;
 }
 
 void Departures::add_conversion(RoundingSite place, Reason reason, DType dtype, const Values& values) {
   if (!is_block_float(dtype)) return add(place, std::move(reason), dtype, values);
+  // Where the device is as near as a value rounded alone, its neighbours have cost it nothing.
   const Values alone = tabulate(values.shape(), host_, [&](size_t i) {
     const double value = last_[i];
-    const bool crowded = std::abs(value) >= smallest_normal && std::isfinite(round_to(value, dtype)) &&
-                         std::abs(values[i] - value) > spacing(value, dtype);
-    return crowded ? value : values[i];
+    const double rounded = round_to(value, dtype);
+    const bool in_range = std::abs(value) >= smallest_normal && std::isfinite(rounded);
+    return in_range && std::abs(values[i] - value) > std::abs(rounded - value) ? rounded : values[i];
   });
   add(place, std::move(reason), dtype, alone);
   add(RoundingSite::known,
@@ -127,6 +138,26 @@ void Departures::add_conversion(RoundingSite place, Reason reason, DType dtype, 
        fmt::format("In {}, 16 neighbours share the exponent of their largest, so a value far below that one loses its "
                    "digits or becomes 0.",
                    name(dtype))},
+      dtype, values);
+}
+
+void Departures::add_pack(DType dtype, const Values& values) {
+  if (dtype != DType::bfloat4_b) {
+    const std::string text = fmt::format("The packer rounds Dst to {}, with ties away from zero.", name(dtype));
+    return add_conversion(RoundingSite::packer, {CauseKind::pack_rounding, text}, dtype, values);
+  }
+  // What the format itself loses is what the host's conversion loses. The rest is the packer's.
+  const Values nearest = device_value(upload(last_.array(host_), dtype, Layout::tiled, 0, host_), host_).values;
+  add(RoundingSite::packer,
+      {CauseKind::shared_exponent,
+       "In bfloat4_b, 16 neighbours share the exponent of their largest and keep 3 bits from there down. Even rounded "
+       "to nearest, a value loses the rest."},
+      dtype, tabulate(values.shape(), host_, [&](size_t i) {
+        return std::isfinite(last_[i]) && std::isfinite(values[i]) ? nearest[i] : values[i];
+      }));
+  add(RoundingSite::known,
+      {CauseKind::pack_rounding,
+       "The packer cuts a value to bfloat4_b's 3 bits, toward zero, where the host would round it."},
       dtype, values);
 }
 
@@ -146,13 +177,14 @@ void visit_departures(const NodeRun& run, const Values& exact, const DepartureVi
   Departures departures(exact, std::move(operands), visit, run.options.host);
   const auto* procedure = std::get_if<std::shared_ptr<const Procedure>>(&run.node.action);
   if (procedure == nullptr) return add_launch_departures(run, departures);
-  if (const auto* staged = dynamic_cast<const StagedProcedure*>(procedure->get())) {
-    for (Stage& stage : staged->stages(run.inputs, run.options)) {
-      departures.add(RoundingSite::known, {stage.kind, std::move(stage.reason)}, type.dtype,
-                     Values(std::move(stage.values)));
-    }
-  }
-  departures.add_conversion(RoundingSite::host, procedure_reason(run), type.dtype, run.result);
+  const auto* reducer = dynamic_cast<const language::Reducer*>(procedure->get());
+  if (reducer == nullptr)
+    return departures.add_conversion(RoundingSite::host, procedure_reason(run), type.dtype, run.result);
+  const language::ReducerWork work = reducer->work(run.inputs, run.options.host);
+  if (const auto* products = std::get_if<language::ProductWork>(&work))
+    add_product_departures(*products, run, departures);
+  if (const auto* matrices = std::get_if<language::MatrixWork>(&work))
+    add_matrix_departures(*matrices, run, departures);
 }
 
 }  // namespace sfpusim::explainer

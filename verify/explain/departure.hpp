@@ -2,23 +2,29 @@
 #pragma once
 
 #include <functional>
+#include <map>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
 #include "kernels/language/op.hpp"
-#include "kernels/language/stage.hpp"
+#include "verify/explain/reasons.hpp"
 #include "verify/explain/values.hpp"
+
+namespace sfpusim::language {
+struct MatrixWork;
+struct ProductWork;
+}  // namespace sfpusim::language
 
 namespace sfpusim::explainer {
 
-/// Where a departure happens. Those of a `known` cause are not sorted by their values.
-enum class RoundingSite : uint8_t { known, host, unpacker, fpu, kernel, store, packer };
+/// Where a departure happens. Those of a `known` cause are not sorted by their values. A `rounding` lies inside a
+/// kernel, and a `stage` anywhere in a program's op, so an infinity that comes of an ordinary value is not their work.
+enum class RoundingSite : uint8_t { known, host, unpacker, fpu, kernel, rounding, packer, stage };
 
-struct Reason {
-  CauseKind kind = CauseKind::formula;
-  std::string text;
-};
+/// Values before and after a change.
+using ValueChange = std::pair<Values, Values>;
 
 struct Departure {
   RoundingSite place = RoundingSite::known;
@@ -27,6 +33,8 @@ struct Departure {
   Values before;
   Values after;
   std::vector<Values> operands;  ///< Of the node, in its shape; none for a function of whole arrays.
+  std::optional<ValueChange>
+      inner;  ///< At the stage itself, if more of the node follows. Elements are sorted by these.
 };
 
 using DepartureVisitor = std::function<void(const Departure&)>;
@@ -46,10 +54,13 @@ class Departures {
       : last_(std::move(exact)), operands_(std::move(operands)), visit_(std::move(visit)), host_(std::move(host)) {}
 
   [[nodiscard]] const Values& last() const { return last_; }
-  void add(RoundingSite place, Reason reason, DType format, const Values& values);
+  [[nodiscard]] const std::vector<Values>& operands() const { return operands_; }
+  void add(RoundingSite place, Reason reason, DType format, const Values& values,
+           std::optional<ValueChange> inner = std::nullopt);
 
   /// A conversion to `dtype`. To a block float it is two: each value's own rounding, then the shared exponent.
   void add_conversion(RoundingSite place, Reason reason, DType dtype, const Values& values);
+  void add_pack(DType dtype, const Values& values);
 
  private:
   Values last_;
@@ -74,12 +85,15 @@ struct NodeRun {
   std::vector<Values> operands;
   Values result;
   const RunOptions& options;
+  std::map<size_t, double> scalars;  ///< The operands that are scalars, as they were written.
 };
 
 /// From `exact` to the node's result.
 void visit_departures(const NodeRun& run, const Values& exact, const DepartureVisitor& visit);
 
-/// The part of it for a node that is a launch.
+/// The parts of it for each kind of node.
 void add_launch_departures(const NodeRun& run, Departures& departures);
+void add_product_departures(const language::ProductWork& work, const NodeRun& run, Departures& departures);
+void add_matrix_departures(const language::MatrixWork& work, const NodeRun& run, Departures& departures);
 
 }  // namespace sfpusim::explainer

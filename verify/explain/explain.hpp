@@ -5,7 +5,7 @@
 #include <string>
 #include <vector>
 
-#include "kernels/language/stage.hpp"
+#include "verify/explain/cause_kind.hpp"
 #include "verify/run.hpp"
 
 namespace sfpusim {
@@ -48,11 +48,12 @@ struct Magnification {
 struct Rung {
   CauseKind kind = CauseKind::formula;
   std::string site;
-  std::string op;       ///< The op whose step it is; empty for an input.
-  double share = 0;     ///< Signed. Those of all rungs add up to 1.
-  double pcc = 1;       ///< After this rung.
-  double loss = 0;      ///< After this rung, in the explanation's measure.
-  size_t elements = 0;  ///< How many of the result's it changed.
+  std::string op;             ///< The op whose step it is; empty for an input.
+  std::string kernel_source;  ///< "file:line", if one line of a kernel answers for it.
+  double share = 0;           ///< Signed. Those of all rungs add up to 1.
+  double pcc = 1;             ///< After this rung.
+  double loss = 0;            ///< After this rung, in the explanation's measure.
+  size_t elements = 0;        ///< How many of the result's it changed.
   std::optional<InputRange> range;
   WorkedElement example;
   std::optional<Magnification> magnification;
@@ -65,7 +66,7 @@ struct Rung {
 struct Cause {
   CauseKind kind = CauseKind::formula;
   std::string site;
-  double share = 0;
+  double share = 0;  ///< From 0 to 1.
   std::string message;
   std::vector<size_t> rungs;  ///< In Explanation::rungs. The first is the leading one, whose kind and site these are.
 };

@@ -1,5 +1,6 @@
 // From the golden to the device, one departure from exact arithmetic at a time.
 #include <algorithm>
+#include <list>
 #include <numeric>
 
 #include "base/error.hpp"
@@ -37,6 +38,17 @@ Update update_to(Values target) {
   };
 }
 
+/// The mean relative error, over an even spread of the elements.
+double own_error(const Evaluation& exact, const Values& device, const Threads& host) {
+  std::vector<size_t> indices;
+  for (size_t i = 0; i < device.size(); i += (device.size() / piece_size) | 1) indices.push_back(i);
+  Doubles values(indices.size());
+  exact.elementwise() ? exact.at(indices, values.data()) : exact.all(host).gather(indices, values.data());
+  double sum = 0;
+  for (size_t k = 0; k < indices.size(); ++k) sum += relative_error(values[k], device[indices[k]], DType::float32);
+  return sum / static_cast<double>(std::max<size_t>(indices.size(), 1));
+}
+
 std::string overflow_text(const WorkedElement& element) {
   if (!std::isfinite(element.before) || !std::isfinite(element.after)) return {};
   if (std::isinf(round_to(element.before, DType::float32)) == std::isinf(round_to(element.after, DType::float32)))
@@ -70,16 +82,44 @@ class Ladder {
   std::vector<Rung> climb(const std::optional<Values>& exact, const Values& golden) {
     if (exact) add_formulas(*exact);
     const RunOptions options = run_options(prepared_, host_);
-    DeviceRun device(prepared_.op, upload_inputs(prepared_, options), options);
+    DeviceRun device(prepared_.op, outline_.units, upload_inputs(prepared_, options), options);
     for (ValueId input = 0; input < names_.size() && exact; ++input) add_upload(input, device.values(input));
-    for (const ExactStep& unit : outline_.units) {
-      device.run(unit);
+    std::list<const ExactStep*> waiting;
+    for (const ExactStep& unit : outline_.units) waiting.push_back(&unit);
+    std::vector<Candidate> ready;
+    while (!waiting.empty() || !ready.empty()) {
+      std::erase_if(waiting, [&](const ExactStep* unit) {
+        if (!device.can_run(*unit)) return false;
+        device.run(*unit);
+        ready.push_back({unit, std::nullopt});
+        return true;
+      });
+      const ExactStep& unit = take_next(ready, device);
       add_unit(unit, exact ? Evaluation(graph_, unit.output).all(host_) : golden, device);
     }
     return std::move(rungs_);
   }
 
  private:
+  /// A unit that has run, and waits for its turn.
+  struct Candidate {
+    const ExactStep* unit;
+    std::optional<double> error;
+  };
+
+  /// Of steps that do not depend on each other, the most exact goes first. So shares depend neither on the order in
+  /// which the steps were written, nor on an exact step between them.
+  const ExactStep& take_next(std::vector<Candidate>& ready, const DeviceRun& device) const {
+    for (auto& [unit, error] : ready) {
+      if (!error && ready.size() > 1)
+        error = own_error(Evaluation(graph_, unit->output), device.values(unit->output), host_);
+    }
+    const auto next = std::ranges::min_element(ready, {}, &Candidate::error);
+    const ExactStep& unit = *next->unit;
+    ready.erase(next);
+    return unit;
+  }
+
   void add_formulas(const Values& exact) {
     add_formula(exact, prepared_.op.name, "", "the op does not compute the golden");
     for (auto composite = outline_.composites.rbegin(); composite != outline_.composites.rend(); ++composite) {
@@ -126,7 +166,7 @@ class Ladder {
     for (ValueId value = inputs + unit.first_node; value < inputs + unit.end_node; ++value) {
       graph_.fix(value, device.values(value));
     }
-    for (const ValueId value : device.release_after(unit)) graph_.release(value);
+    for (const ValueId value : device.settle(unit)) graph_.release(value);
   }
 
   /// One rung for each sort of element that the departure changes.
@@ -195,6 +235,7 @@ class Ladder {
     Rung rung{.kind = blame.reason.kind,
               .site = std::move(blame.site),
               .op = std::move(blame.op),
+              .kernel_source = std::move(blame.reason.source),
               .share = move.gain,
               .pcc = standing_.pcc(),
               .loss = standing_.loss(),

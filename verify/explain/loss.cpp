@@ -6,12 +6,6 @@
 namespace sfpusim::explainer {
 namespace {
 
-/// Two ways of writing one formula differ by about this much in doubles.
-bool is_noise(double before, double after) {
-  if (before == 0 || after == 0) return std::abs(before + after) < 1e-15 && before != after;
-  return std::abs(after - before) <= 1e-10 * std::abs(before) && std::isfinite(before);
-}
-
 /// As PCC sees it: in float32, with zero for what is not finite there.
 double zeroed(double value) { return std::isfinite(round_to(value, DType::float32)) ? value : 0; }
 
@@ -22,6 +16,11 @@ struct Extreme {
 };
 
 }  // namespace
+
+bool is_noise(double before, double after) {
+  if (before == 0 || after == 0) return std::abs(before + after) < 1e-15 && before != after;
+  return std::abs(after - before) <= 1e-10 * std::abs(before) && std::isfinite(before);
+}
 
 double relative_error(double golden, double value, DType dtype) {
   if (std::isnan(golden) || std::isnan(value)) return std::isnan(golden) && std::isnan(value) ? 0 : 1;

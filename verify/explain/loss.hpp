@@ -10,6 +10,9 @@
 
 namespace sfpusim::explainer {
 
+/// Two ways of writing one formula differ by about this much in doubles.
+bool is_noise(double before, double after);
+
 /// Capped at 1. A golden that the dtype makes zero, infinite or NaN is either met or missed.
 double relative_error(double golden, double value, DType dtype);
 

@@ -35,6 +35,14 @@ struct Comparison {
     return std::abs(zeroed(output[i]) - zeroed(golden[i]));
   }
 
+  [[nodiscard]] bool golden_fits() const {
+    for (size_t i = 0; i < golden.size(); ++i) {
+      const double size = std::abs(golden[i]);
+      if (size < 0x1p128 && std::abs(round_to(golden[i], dtype) - golden[i]) > spacing(golden[i], dtype)) return false;
+    }
+    return true;
+  }
+
   [[nodiscard]] bool correctly_rounded() const {
     for (size_t i = 0; i < golden.size(); ++i) {
       const double best = round_to(golden[i], dtype);
@@ -45,6 +53,7 @@ struct Comparison {
 };
 
 std::string narrow_golden_note(const Comparison& c, double limit) {
+  if (!c.golden_fits()) return {};
   const double best = pcc_with_mended(c.golden, c.output, c.dtype, c.host, [](size_t /*index*/) { return true; });
   if (best < limit) {
     return fmt::format(

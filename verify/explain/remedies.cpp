@@ -1,5 +1,6 @@
 // Running the case again with one thing changed.
 #include <algorithm>
+#include <numeric>
 #include <tuple>
 
 #include "base/error.hpp"
@@ -45,6 +46,10 @@ std::vector<Change> wider_dtypes(const Prepared& prepared, DType output) {
   return changes;
 }
 
+Change without_after() {
+  return {"without --after", [](Case& c) { c.settings.after.clear(); }};
+}
+
 /// Those that a user can make without writing a kernel.
 std::vector<Change> setting_changes(const Prepared& prepared, const Explanation& explanation) {
   // Each phase rounds, so fewer can be nearer.
@@ -53,11 +58,26 @@ std::vector<Change> setting_changes(const Prepared& prepared, const Explanation&
   for (const std::optional<Change>& change : {other_dest_width(prepared), other_approximate_mode(prepared)}) {
     if (change) changes.push_back(*change);
   }
-  if (!prepared.resolved.settings.after.empty()) {
-    changes.push_back({"without --after", [](Case& c) { c.settings.after.clear(); }});
-  }
+  if (!prepared.resolved.settings.after.empty()) changes.push_back(without_after());
   for (const auto& more : {other_releases(prepared), wider_dtypes(prepared, explanation.result.output_dtype)}) {
     changes.insert(changes.end(), more.begin(), more.end());
+  }
+  return changes;
+}
+
+/// The most exact choice for each setting that has a better one than the present.
+std::vector<Change> best_settings(const Prepared& prepared, DType output) {
+  const OpSettings& settings = prepared.resolved.settings;
+  std::vector<Change> changes = other_fidelities(prepared, Fidelity::hifi4);
+  if (const auto width = other_dest_width(prepared); width && settings.fp32_dest != true) changes.push_back(*width);
+  if (const auto mode = other_approximate_mode(prepared); mode && settings.approx) changes.push_back(*mode);
+  if (!settings.after.empty()) changes.push_back(without_after());
+  if (const auto releases = other_releases(prepared); !releases.empty()) changes.push_back(releases.back());
+  const std::vector<Change> dtypes = wider_dtypes(prepared, output);
+  for (const char* option : {"--dtype", "--output-dtype"}) {
+    const auto widest =
+        std::find_if(dtypes.rbegin(), dtypes.rend(), [&](auto& c) { return c.text.starts_with(option); });
+    if (widest != dtypes.rend()) changes.push_back(*widest);
   }
   return changes;
 }
@@ -119,6 +139,25 @@ class RemedyTrials {
                                      same_values(Values(output_values(result)), output_)});
   }
 
+  [[nodiscard]] bool cured() const {
+    return std::ranges::any_of(explanation_.remedies, [](const Remedy& remedy) {
+      return remedy.passed && remedy.metrics.nonfinite_mismatches == 0;
+    });
+  }
+
+  /// The pairs that pass; if there are none, all the changes together.
+  void add_combinations(const std::vector<Change>& changes) {
+    for (size_t i = 0; i < changes.size() && changes.size() > 2; ++i) {
+      for (size_t j = i + 1; j < changes.size(); ++j) {
+        const Change pair = both(changes[i], changes[j]);
+        const std::optional<Trial> trial = try_change(prepared_, pair, host_);
+        if (trial && trial->result.verdict.passed) add(pair.text, trial->result, true);
+      }
+    }
+    if (changes.size() > 1 && !cured())
+      add(std::accumulate(changes.begin() + 1, changes.end(), changes[0], both), true);
+  }
+
  private:
   const Prepared& prepared_;
   Explanation& explanation_;
@@ -142,12 +181,7 @@ void try_remedies(const Prepared& prepared, Explanation& explanation, const Thre
   std::vector<Remedy>& remedies = explanation.remedies;
   const bool failed = !explanation.result.verdict.passed;
   for (const Change& change : setting_changes(prepared, explanation)) trials.add(change, true);
-  const auto cures = [](const Remedy& remedy) { return remedy.passed && remedy.metrics.nonfinite_mismatches == 0; };
-  if (failed && std::ranges::none_of(remedies, cures)) {
-    const std::vector<Change> releases = other_releases(prepared);
-    const std::vector<Change> dtypes = wider_dtypes(prepared, explanation.result.output_dtype);
-    if (!releases.empty() && !dtypes.empty()) trials.add(both(releases.back(), dtypes.back()), true);
-  }
+  if (failed && !trials.cured()) trials.add_combinations(best_settings(prepared, explanation.result.output_dtype));
   if (is_notable(explanation, CauseKind::hazard)) {
     trials.add("the missing NOPs added", run(interlocked(prepared), host), false);
   }

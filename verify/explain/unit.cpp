@@ -40,14 +40,42 @@ std::array<double, 4> weigh(const Departure& inner, const Shape& shape, std::spa
 
 }  // namespace
 
-DeviceRun::DeviceRun(const Op& op, std::vector<Tensor> inputs, RunOptions options)
-    : op_(op), options_(std::move(options)), last_uses_(last_uses(op.graph)), values_(last_uses_.size()) {
-  for (size_t i = 0; i < inputs.size(); ++i) values_[i] = device_value(std::move(inputs[i]), options_.host);
+DeviceRun::DeviceRun(const Op& op, std::span<const ExactStep> units, std::vector<Tensor> inputs, RunOptions options)
+    : op_(op),
+      options_(std::move(options)),
+      readers_(inputs.size() + op.nodes.size()),
+      settled_(readers_.size()),
+      values_(readers_.size()) {
+  for (size_t i = 0; i < inputs.size(); ++i) {
+    values_[i] = device_value(std::move(inputs[i]), options_.host);
+    settled_[i] = true;
+  }
+  ++readers_[op.graph.output];
+  for (const ExactStep& unit : units) {
+    for (const ValueId value : read_by(unit)) ++readers_[value];
+  }
+}
+
+std::vector<ValueId> DeviceRun::read_by(const ExactStep& unit) const {
+  std::vector<ValueId> read = unit.inputs;
+  for (size_t node = unit.first_node; node < unit.end_node; ++node) {
+    read.insert(read.end(), op_.graph.nodes[node].inputs.begin(), op_.graph.nodes[node].inputs.end());
+  }
+  std::erase_if(read, [&](ValueId value) { return value >= op_.graph.inputs.size() + unit.first_node; });
+  return read;
+}
+
+bool DeviceRun::can_run(const ExactStep& unit) const {
+  return std::ranges::all_of(read_by(unit), [&](ValueId value) { return settled_[value]; });
 }
 
 NodeRun DeviceRun::node_run(size_t node) const {
   NodeRun run{op_.graph.nodes[node], op_.nodes[node], {}, {}, values(op_.graph.inputs.size() + node), options_};
   for (const ValueId input : run.node.inputs) {
+    const NodeInfo* maker = input < op_.graph.inputs.size() ? nullptr : &op_.nodes[input - op_.graph.inputs.size()];
+    if (maker != nullptr && maker->role == NodeInfo::Role::scalar && maker->meaning) {
+      run.scalars[run.inputs.size()] = maker->meaning->constant;
+    }
     run.inputs.push_back(values_[input].tensor.get());
     run.operands.push_back(values(input));
   }
@@ -62,13 +90,14 @@ void DeviceRun::run(const ExactStep& unit) {
   }
 }
 
-std::vector<ValueId> DeviceRun::release_after(const ExactStep& unit) {
-  std::vector<ValueId> released;
-  for (ValueId value = 0; value < op_.graph.inputs.size() + unit.end_node; ++value) {
-    if (!holds(value) || last_uses_[value] >= unit.end_node) continue;
-    values_[value] = {};
-    released.push_back(value);
+std::vector<ValueId> DeviceRun::settle(const ExactStep& unit) {
+  std::vector<ValueId> released = read_by(unit);
+  for (const ValueId value : released) --readers_[value];
+  for (size_t node = unit.first_node; node < unit.end_node; ++node) {
+    settled_[released.emplace_back(op_.graph.inputs.size() + node)] = true;
   }
+  std::erase_if(released, [&](ValueId value) { return readers_[value] > 0; });
+  for (const ValueId value : released) values_[value] = {};
   return released;
 }
 

@@ -23,11 +23,13 @@ using BlameVisitor = std::function<void(const Departure&, const std::function<Bl
 /// The graph's values on the device.
 class DeviceRun {
  public:
-  DeviceRun(const Op& op, std::vector<Tensor> inputs, RunOptions options);
+  DeviceRun(const Op& op, std::span<const ExactStep> units, std::vector<Tensor> inputs, RunOptions options);
 
+  /// Whether every value that it reads has been settled.
+  [[nodiscard]] bool can_run(const ExactStep& unit) const;
   void run(const ExactStep& unit);
-  /// Frees, and lists, the values that nothing after this unit reads.
-  std::vector<ValueId> release_after(const ExactStep& unit);
+  /// Lets others read the values of a unit that has run. Frees, and lists, those that nothing else will read.
+  std::vector<ValueId> settle(const ExactStep& unit);
 
   [[nodiscard]] const Values& values(ValueId value) const { return values_[value].values; }
   [[nodiscard]] bool holds(ValueId value) const { return values_[value].tensor != nullptr; }
@@ -36,13 +38,15 @@ class DeviceRun {
   void visit(const ExactStep& unit, const Values& exact, const BlameVisitor& visitor) const;
 
  private:
+  [[nodiscard]] std::vector<ValueId> read_by(const ExactStep& unit) const;
   [[nodiscard]] NodeRun node_run(size_t node) const;
   void visit_as_one(const ExactStep& unit, const Values& exact, const BlameVisitor& visitor) const;
   [[nodiscard]] Blame find_blame(const ExactStep& unit, const Departure& whole, ElementClass sort) const;
 
   const Op& op_;
   RunOptions options_;
-  std::vector<size_t> last_uses_;
+  std::vector<size_t> readers_;  ///< Of each value, among the units that are not yet settled.
+  std::vector<bool> settled_;
   std::vector<DeviceValue> values_;
 };
 

@@ -39,11 +39,17 @@ Values::Values(std::shared_ptr<const Tensor> tensor, const Threads& host) {
   size_ = stored_size_ = element_count(shape_);
 }
 
+size_t Values::spread_index(size_t index) const {
+  return stored_size_ == 1 ? 0 : broadcast_index(index, stored_shape_, shape_);
+}
+
 void Values::gather(std::span<const size_t> indices, double* out) const {
   if (stored_size_ == 1) {
     std::fill_n(out, indices.size(), (*this)[0]);
   } else if (stored_size_ == size_ && doubles_ == nullptr && !is_integer(dtype_)) {
     for (const size_t index : indices) *out++ = float_of(words_[index]);
+  } else if (stored_size_ == size_ && doubles_ != nullptr) {
+    for (const size_t index : indices) *out++ = doubles_[index];
   } else {
     for (const size_t index : indices) *out++ = (*this)[index];
   }

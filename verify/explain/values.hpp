@@ -34,16 +34,13 @@ class Values {
   [[nodiscard]] const Shape& shape() const { return shape_; }
   [[nodiscard]] size_t size() const { return size_; }
 
-  double operator[](size_t index) const {
+  [[gnu::always_inline]] double operator[](size_t index) const {
     const size_t at = stored_index(index);
     return doubles_ != nullptr ? doubles_[at] : value_of(words_[at], dtype_);
   }
 
   /// The element, before any broadcasting, that stands at `index`.
-  [[nodiscard]] size_t stored_index(size_t index) const {
-    if (stored_size_ == size_) return index;
-    return stored_size_ == 1 ? 0 : broadcast_index(index, stored_shape_, shape_);
-  }
+  [[nodiscard]] size_t stored_index(size_t index) const { return stored_size_ == size_ ? index : spread_index(index); }
 
   void gather(std::span<const size_t> indices, double* out) const;
 
@@ -52,6 +49,8 @@ class Values {
   [[nodiscard]] Array array(const Threads& host) const;
 
  private:
+  [[nodiscard]] size_t spread_index(size_t index) const;
+
   Array array_;
   std::shared_ptr<const Tensor> tensor_;
   const double* doubles_ = nullptr;

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
 
 #include "sim/tensix/fpu/elementwise.hpp"
 #include "sim/tensix/pack/convert.hpp"
@@ -24,7 +25,7 @@ void carry_over(const Chain& chain, std::span<const uint32_t> dst, std::span<uin
 }
 
 void run_columns(const Chain& chain, const Factors& factors, size_t first, std::span<uint32_t> dst,
-                 const std::function<void(const ChainStep&)>& watch) {
+                 const ChainWatcher& watch) {
   std::array<std::array<uint32_t, tile_size>, 3> buffers;
   const std::span partial(buffers[0].data(), dst.size());
   const std::span factor(buffers[1].data(), dst.size());
@@ -48,8 +49,7 @@ void run_columns(const Chain& chain, const Factors& factors, size_t first, std::
 
 }  // namespace
 
-Words run_chain(const Chain& chain, const Factors& factors, const Threads& host,
-                const std::function<void(const ChainStep&)>& watch) {
+Words run_chain(const Chain& chain, const Factors& factors, const Threads& host, const ChainWatcher& watch) {
   Words result(factors.width);
   Threads threads = host;
   if (watch) threads.count = 1;
@@ -57,6 +57,25 @@ Words run_chain(const Chain& chain, const Factors& factors, const Threads& host,
     run_columns(chain, factors, first, {&result[first], count}, watch);
   });
   return result;
+}
+
+uint32_t run_on_host(const HostChain& chain, std::span<const uint32_t> factors, const ChainWatcher& watch) {
+  uint32_t partial = bits_of(1.0F);
+  for (size_t step = 0; step < factors.size(); ++step) {
+    const float product = float_of(partial) * float_of(factors[step]);
+    // Processors differ in the sign of a NaN that they make.
+    uint32_t bits = std::isnan(product) ? 0x7fc0'0000 : bits_of(product);
+    if (chain.accumulator != DType::float32) bits = chain.nearest ? round_to_bf16(bits) : bits & bf16_mask;
+    if (watch) watch({step, 0, {&partial, 1}, factors.subspan(step, 1), {&bits, 1}});
+    partial = bits;
+  }
+  return partial;
+}
+
+std::string_view rounding_text(const HostChain& chain) {
+  if (chain.accumulator == DType::float32) return "in float32";
+  return chain.nearest ? "rounding each partial product to the nearest bfloat16"
+                       : "truncating each partial product to bfloat16";
 }
 
 Timing chain_timing(const Chain& chain) {

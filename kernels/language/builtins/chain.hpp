@@ -1,13 +1,13 @@
-// ttnn.prod's chain of ELWMUL instructions, and the ways in which it departs from the exact product.
+// ttnn.prod's running products: a chain of ELWMUL instructions, and the host's loop.
 #pragma once
 
 #include <functional>
 #include <span>
-#include <vector>
+#include <string_view>
 
 #include "arch/conversion.hpp"
 #include "arch/fpu.hpp"
-#include "kernels/language/stage.hpp"
+#include "sim/launch/executable.hpp"
 
 namespace sfpusim::language {
 
@@ -21,7 +21,12 @@ struct Chain {
   bool from_one = false;  ///< The chain starts from 1.0 instead of from a copy of its first factor.
 };
 
-/// Row k holds the k-th factor of each of `width` products. `width` is a multiple of `bfp_block_size`.
+struct HostChain {
+  DType accumulator = DType::bfloat16;
+  bool nearest = false;  ///< How the host's bfloat16 type converts a float. Otherwise it truncates.
+};
+
+/// Row k holds the k-th factor of each of `width` products. For the FPU, that is a multiple of `bfp_block_size`.
 struct Factors {
   std::span<const uint32_t> words;
   size_t width = 0;
@@ -38,20 +43,16 @@ struct ChainStep {
   std::span<const uint32_t> after;
 };
 
+using ChainWatcher = std::function<void(const ChainStep&)>;
+
 /// `width` words as L1 holds them. With a watcher, all of it runs on the calling thread.
-Words run_chain(const Chain& chain, const Factors& factors, const Threads& host,
-                const std::function<void(const ChainStep&)>& watch = {});
+Words run_chain(const Chain& chain, const Factors& factors, const Threads& host, const ChainWatcher& watch = {});
 
-/// What lets an explanation speak of a chain's columns as the user sees them.
-struct ChainView {
-  Shape shape;                           ///< Of the result.
-  std::function<size_t(size_t)> column;  ///< Of a row-major element of the result.
-  /// The steps are tiles, and the columns are multiplied together afterwards, so their errors add up.
-  bool joined = false;
-};
+/// One product, as the accumulator holds it.
+uint32_t run_on_host(const HostChain& chain, std::span<const uint32_t> factors, const ChainWatcher& watch = {});
 
-/// From the exact product of the factors to `run_chain`'s.
-std::vector<Stage> chain_stages(const Chain& chain, const Factors& factors, const ChainView& view, const Threads& host);
+/// "truncating each partial product to bfloat16"
+std::string_view rounding_text(const HostChain& chain);
 
 /// For each tile that goes in.
 Timing chain_timing(const Chain& chain);

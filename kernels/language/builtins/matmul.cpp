@@ -4,15 +4,15 @@
 #include "base/error.hpp"
 #include "kernels/exact/array_functions.hpp"
 #include "kernels/exact/parameters.hpp"
-#include "kernels/language/builtins/matrix_product.hpp"
 #include "kernels/language/builtins/operands.hpp"
+#include "kernels/language/builtins/reducer.hpp"
 #include "kernels/language/builtins/steps.hpp"
 
 namespace sfpusim::language {
 namespace {
 
 /// A sum has one tensor, and the unit's other operand is ones.
-class OnMatrixUnit final : public StagedProcedure {
+class OnMatrixUnit final : public Reducer {
  public:
   OnMatrixUnit(MatrixProduct product, const Shape& first_operand)
       : product_(std::move(product)), timing_(product_.timing()) {
@@ -35,10 +35,9 @@ class OnMatrixUnit final : public StagedProcedure {
     return result_tensor(type(), Words(result.words().begin(), result.words().end()), options);
   }
 
-  [[nodiscard]] std::vector<Stage> stages(std::span<const Tensor* const> inputs,
-                                          const RunOptions& options) const override {
-    const auto [left, right] = operands(inputs, options.host);
-    return product_.stages(left, right, options.host);
+  [[nodiscard]] ReducerWork work(std::span<const Tensor* const> inputs, const Threads& host) const override {
+    const auto [left, right] = operands(inputs, host);
+    return MatrixWork{product_, left, right};
   }
 
   [[nodiscard]] Fidelity fidelity() const override { return product_.setup.fpu.fidelity; }

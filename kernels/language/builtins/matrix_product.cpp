@@ -1,9 +1,7 @@
 #include "kernels/language/builtins/matrix_product.hpp"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <cmath>
+#include <vector>
 
 #include "arch/conversion.hpp"
 #include "arch/costs.hpp"
@@ -19,7 +17,6 @@ Tensor matrices(const Array& values, size_t count, size_t rows, size_t columns, 
   return upload(values.reshaped({count, rows, columns}), DType::float32, Layout::tiled, 0, host);
 }
 
-/// With `exact_total`, Dst is packed after each tile of the depth, and those parts are added in doubles.
 Array run_on_units(MatrixProduct product, const Array& left, const Array& right, bool exact_total,
                    const Threads& host) {
   const MatmulShape& shape = product.shape;
@@ -59,63 +56,6 @@ Array run_on_units(MatrixProduct product, const Array& left, const Array& right,
   return {shape.result, std::move(values)};
 }
 
-template <class Change>
-Array with_each_word(const Array& values, Change change) {
-  Words words(values.size());
-  std::ranges::transform(values.words(), words.begin(), change);
-  return {values.shape(), Element::float32, std::move(words)};
-}
-
-/// The part of each value that these bits of an 11-bit significand make up.
-Array piece_of(const Array& values, uint32_t bits) {
-  return with_each_word(values, [bits](uint32_t word) {
-    if (!std::isfinite(float_of(word))) return (bits & 0x400) != 0 ? word : 0;
-    const uint32_t power = word & ~fraction_mask;
-    const float kept = float_of(power | (word & fraction_mask & bits << 13));
-    return bits_of((bits & 0x400) != 0 ? kept : kept - float_of(power));
-  });
-}
-
-/// The exact sum of what the phases multiply.
-Array sum_of_phases(const MatrixProduct& product, const Array& left, const Array& right, const Threads& host) {
-  const auto phases = std::span(multiply_phases).first(static_cast<size_t>(product.setup.fpu.fidelity));
-  const size_t in_rectangle = phases.size() == 3 ? 2 : phases.size();
-  uint32_t a_bits = 0;
-  uint32_t b_bits = 0;
-  for (const MultiplyPhase& phase : phases.first(in_rectangle)) {
-    a_bits |= phase.a_bits;
-    b_bits |= phase.b_bits;
-  }
-  Array most = exact_matmul(piece_of(left, b_bits), piece_of(right, a_bits), product.shape, host);
-  if (in_rectangle == phases.size()) return most;
-  const Array rest =
-      exact_matmul(piece_of(left, phases[2].b_bits), piece_of(right, phases[2].a_bits), product.shape, host);
-  Doubles total(most.size());
-  for (size_t i = 0; i < total.size(); ++i) total[i] = most[i] + (std::isfinite(rest[i]) ? rest[i] : 0);
-  return {most.shape(), std::move(total)};
-}
-
-std::string fidelity_reason(const MatrixSetup& setup) {
-  const int in_a = setup.fpu.fidelity == Fidelity::lofi ? 5 : 10;
-  const int in_b = setup.fpu.fidelity >= Fidelity::hifi3 ? 11 : 7;
-  const std::string bits =
-      setup.product == TileProduct::whole
-          ? fmt::format("{} bits of the first operand and {} of the second", in_b, in_a)
-          : fmt::format("{} bits of each value", setup.product == TileProduct::first_row ? in_a : in_b);
-  const bool corner = setup.fpu.fidelity == Fidelity::hifi3 && setup.product == TileProduct::whole;
-  return fmt::format("At {} the matrix unit multiplies with {}{}. What it drops always makes a product smaller.",
-                     name(setup.fpu.fidelity), bits, corner ? ", but not their low bits with each other" : "");
-}
-
-std::string accumulation_reason(const MatrixProduct& product) {
-  const FpuSetup& fpu = product.setup.fpu;
-  const size_t roundings = divide_up(product.shape.depth, 16) * static_cast<size_t>(fpu.fidelity);
-  return fmt::format(
-      "Each sum of {} terms is kept in a {}-bit Dst, and rounded to {} significant bits by each of {} instructions. A "
-      "term below half of the last place is lost, so a long sum of one sign stalls.",
-      product.shape.depth, fpu.fp32_dest ? 32 : 16, fpu.fp32_dest ? 24 : 8, roundings);
-}
-
 }  // namespace
 
 size_t MatrixProduct::result_tiles() const {
@@ -126,38 +66,8 @@ Array MatrixProduct::run(const Array& left, const Array& right, const Threads& h
   return run_on_units(*this, left, right, false, host);
 }
 
-std::vector<Stage> MatrixProduct::stages(const Array& left, const Array& right, const Threads& host) const {
-  const uint32_t kept = setup.fpu.fp32_dest ? tf32_mask : bf16_mask;
-  const auto narrowed = [kept](uint32_t word) { return word & kept; };
-  const Array in_b = with_each_word(left, narrowed);
-  const Array in_a = with_each_word(right, narrowed);
-  std::vector<Stage> found;
-  if (setup.left == DType::float32 || setup.right == DType::float32) {
-    found.push_back({CauseKind::unpack_narrowing, exact_matmul(in_b, in_a, shape, host),
-                     fmt::format("The unpacker cuts float32 to {} significant bits for the matrix unit.",
-                                 setup.fpu.fp32_dest ? 11 : 8)});
-  }
-  found.push_back({CauseKind::fidelity, sum_of_phases(*this, in_b, in_a, host), fidelity_reason(setup)});
-
-  MatrixProduct trial = *this;
-  trial.setup.fpu = {Arch::blackhole, true, setup.fpu.fidelity};
-  trial.setup.output = DType::float32;
-  found.push_back({CauseKind::fpu_rounding, run_on_units(trial, in_b, in_a, true, host),
-                   "The matrix unit adds products in groups of eight, and rounds each to ten bits below the largest of "
-                   "its group, whatever the width of Dst."});
-  trial.setup.fpu.fp32_dest = setup.fpu.fp32_dest;
-  found.push_back({CauseKind::accumulation, trial.run(in_b, in_a, host), accumulation_reason(*this)});
-  if (setup.fpu.arch == Arch::wormhole && setup.fpu.fp32_dest) {
-    trial.setup.fpu.arch = Arch::wormhole;
-    found.push_back({CauseKind::erratum, trial.run(in_b, in_a, host),
-                     "Wormhole makes a sum 2^27 times too large when it cancels to exactly minus one in the last place "
-                     "of a 32-bit Dst."});
-  }
-  const bool block = is_block_float(setup.output);
-  found.push_back({block ? CauseKind::shared_exponent : CauseKind::pack_rounding, run(left, right, host),
-                   fmt::format("The packer rounds the result to {}{}.", name(setup.output),
-                               block ? ", in which sixteen neighbours share an exponent" : "")});
-  return found;
+Array MatrixProduct::run_with_exact_total(const Array& left, const Array& right, const Threads& host) const {
+  return run_on_units(*this, left, right, true, host);
 }
 
 /// As in ttnn, an operand's tile serves a whole block of results: 2 by 4 of them, or 2 by 2 in a 32-bit Dst.

@@ -1,11 +1,9 @@
-// A matrix product on the matrix unit, and the stages by which it departs from the exact one.
+// A matrix product on the matrix unit.
 #pragma once
 
-#include <vector>
-
 #include "kernels/exact/exact_sum.hpp"
-#include "kernels/language/stage.hpp"
 #include "sim/launch/matrix_core.hpp"
+#include "sim/launch/timing.hpp"
 
 namespace sfpusim::language {
 
@@ -16,7 +14,8 @@ struct MatrixProduct {
 
   /// The operands are row-major, and hold values of their dtypes.
   [[nodiscard]] Array run(const Array& left, const Array& right, const Threads& host) const;
-  [[nodiscard]] std::vector<Stage> stages(const Array& left, const Array& right, const Threads& host) const;
+  /// Dst is packed after each tile of the depth, and those parts are added in doubles.
+  [[nodiscard]] Array run_with_exact_total(const Array& left, const Array& right, const Threads& host) const;
 
   [[nodiscard]] size_t result_tiles() const;
   /// For the whole product on one core.

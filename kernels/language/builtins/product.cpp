@@ -7,8 +7,8 @@
 #include "kernels/exact/exact_product.hpp"
 #include "kernels/exact/parameters.hpp"
 #include "kernels/exact/tile_order.hpp"
-#include "kernels/language/builtins/chain.hpp"
 #include "kernels/language/builtins/operands.hpp"
+#include "kernels/language/builtins/reducer.hpp"
 #include "kernels/language/builtins/steps.hpp"
 #include "sim/tensix/pack/convert.hpp"
 
@@ -33,7 +33,7 @@ std::string chain_text(const Chain& chain) {
 }
 
 /// The permutation that brings a dimension to the front, the chain along it, and the permutation back.
-class MultiplyAlong final : public StagedProcedure {
+class MultiplyAlong final : public Reducer {
  public:
   MultiplyAlong(const Chain& chain, const Shape& shape, size_t dim, bool keepdim)
       : chain_(chain), shape_(shape), dim_(dim), reduction_(reduction_of(shape, dim, keepdim)) {
@@ -64,11 +64,11 @@ class MultiplyAlong final : public StagedProcedure {
     return result_tensor(type(), std::move(words), options);
   }
 
-  [[nodiscard]] std::vector<Stage> stages(std::span<const Tensor* const> inputs,
-                                          const RunOptions& options) const override {
-    const Words factors = permuted(*inputs[0], options.host);
-    const ChainView view{reduction_.result, [this](size_t i) { return column(i); }};
-    return chain_stages(chain_, {factors, width_}, view, options.host);
+  [[nodiscard]] ReducerWork work(std::span<const Tensor* const> inputs, const Threads& host) const override {
+    ProductWork work{.chain = chain_, .factors = permuted(*inputs[0], host), .width = width_};
+    for (size_t i = 0; i < element_count(reduction_.result); ++i) work.columns.push_back(column(i));
+    if (repacks()) work.stray.kind = StrayFactors::Kind::repacked;
+    return work;
   }
 
   [[nodiscard]] Timing timing() const override { return timing_; }
@@ -85,6 +85,9 @@ class MultiplyAlong final : public StagedProcedure {
     return stride_ == row_ ? result : result / row_ * stride_ + result % row_;
   }
 
+  /// Moving the last dimension gives each value new neighbours, and so another shared exponent.
+  [[nodiscard]] bool repacks() const { return is_block_float(chain_.input) && dim_ + 1 == shape_.size(); }
+
   [[nodiscard]] Words permuted(const Tensor& tensor, const Threads& host) const {
     const Array values = download(tensor, host);
     const std::span<const uint32_t> words = values.words();
@@ -95,10 +98,7 @@ class MultiplyAlong final : public StagedProcedure {
         for (size_t i = 0; i < inner; ++i) factors[step * width_ + column(o * inner + i)] = words[at++];
       }
     }
-    // Moving the last dimension gives each value new neighbours, and so another shared exponent.
-    if (is_block_float(tensor.dtype) && dim_ + 1 == shape_.size()) {
-      pack_words(packing_for(chain_.fpu.arch, tensor.dtype, false, true), factors, factors);
-    }
+    if (repacks()) pack_words(packing_for(chain_.fpu.arch, tensor.dtype, false, true), factors, factors);
     return factors;
   }
 
@@ -114,7 +114,7 @@ class MultiplyAlong final : public StagedProcedure {
 };
 
 /// The element-wise product of all the tiles, on one core.
-class MultiplyTiles final : public StagedProcedure {
+class MultiplyTiles final : public Reducer {
  public:
   MultiplyTiles(const Chain& chain, bool fill) : chain_(chain), fill_(fill), timing_(chain_timing(chain)) {}
 
@@ -128,14 +128,16 @@ class MultiplyTiles final : public StagedProcedure {
     return {one_tile, chain_.output, Layout::tiled, run_chain(chain_, factors, options.host)};
   }
 
-  [[nodiscard]] std::vector<Stage> stages(std::span<const Tensor* const> inputs,
-                                          const RunOptions& options) const override {
+  [[nodiscard]] ReducerWork work(std::span<const Tensor* const> inputs, const Threads& host) const override {
     Words filled;
-    const Factors factors = tiles_of(*inputs[0], filled, options.host);
-    const ChainView view{one_tile, [](size_t i) { return word_position(one_tile, Layout::tiled, i); }, true};
-    std::vector<Stage> stages = chain_stages(chain_, factors, view, options.host);
-    if (auto padding = padding_stage(*inputs[0], factors, options.host)) stages.insert(stages.begin(), *padding);
-    return stages;
+    const std::span<const uint32_t> words = tiles_of(*inputs[0], filled, host).words;
+    ProductWork work{.chain = chain_, .factors = Words(words.begin(), words.end()), .width = tile_size, .joined = true};
+    for (size_t i = 0; i < tile_size; ++i) work.columns.push_back(word_position(one_tile, Layout::tiled, i));
+    const Words ones = padded_with_ones(*inputs[0], host);
+    if (const auto stray = std::ranges::mismatch(words, ones).in1; stray != words.end()) {
+      work.stray = {StrayFactors::Kind::padding, ones.size() - element_count(inputs[0]->shape), float_of(*stray)};
+    }
+    return work;
   }
 
   [[nodiscard]] Timing timing() const override { return timing_; }
@@ -147,19 +149,6 @@ class MultiplyTiles final : public StagedProcedure {
     if (tensor.layout == Layout::tiled && (!fill_ || whole_tiles)) return {tensor.words, tile_size};
     filled = padded_with_ones(tensor, host);
     return {filled, tile_size};
-  }
-
-  static std::optional<Stage> padding_stage(const Tensor& tensor, const Factors& factors, const Threads& host) {
-    const Words ones = padded_with_ones(tensor, host);
-    const auto stray = std::ranges::mismatch(factors.words, ones).in1;
-    if (stray == factors.words.end()) return std::nullopt;
-    const Shape rows{factors.steps(), tile_size};
-    const Array tiles(rows, Element::float32, Words(factors.words.begin(), factors.words.end()));
-    return Stage{CauseKind::padding,
-                 from_tile_order(exact_product(tiles, reduction_of(rows, 0, false), host).doubles(), one_tile),
-                 fmt::format("Whole tiles are multiplied, and the {} elements that pad shape {} to whole tiles hold "
-                             "{:.4g}, not 1.",
-                             ones.size() - element_count(tensor.shape), to_string(tensor.shape), float_of(*stray))};
   }
 
   Chain chain_;

@@ -47,6 +47,12 @@ CoreArguments core_arguments(std::vector<Expr> formulas, Symbols symbols) {
   };
 }
 
+Expr without_rounding(Expr expr) {
+  for (Expr& argument : expr.arguments) argument = without_rounding(std::move(argument));
+  if (expr.kind != Expr::Kind::call || expr.text != "to_bfloat16" || expr.arguments.size() != 1) return expr;
+  return expr.arguments[0];
+}
+
 }  // namespace
 
 class LaunchBuilder {
@@ -84,8 +90,8 @@ class LaunchBuilder {
     if (!frame_.launch_has_meaning) meaning = tiles_[launch_.packed_tile];
     const std::string& name = frame_.definition->name.empty() ? resolver_.op_.name : frame_.definition->name;
     const std::string site = only_step ? (frame_.site.empty() ? name : frame_.site) : next_site(frame_, "launch");
-    return tensor_value(resolver_.add_node({site, inputs_, type, Executable(std::move(launch_))},
-                                           {NodeInfo::Role::launch, name, frame_.call, std::move(meaning)}));
+    NodeInfo info{NodeInfo::Role::launch, name, frame_.call, std::move(meaning), unrounded_launch()};
+    return tensor_value(resolver_.add_node({site, inputs_, type, Executable(std::move(launch_))}, std::move(info)));
   }
 
  private:
@@ -134,6 +140,36 @@ class LaunchBuilder {
     return resolver_.number(expr, frame_);
   }
 
+  /// Notes what the number would be without `to_bfloat16`, for an explanation to try.
+  double named_number(const std::string& name, const Expr& expr) {
+    const double value = plain_number(expr);
+    Frame exact = frame_;
+    for (const UnroundedLaunch::Number& number : rounded_) exact.names[number.name] = number_value(number.exact);
+    const double unrounded = resolver_.number(without_rounding(expr), exact);
+    std::erase_if(rounded_, [&](const UnroundedLaunch::Number& number) { return number.name == name; });
+    if (std::islessgreater(unrounded, value)) rounded_.push_back({name, unrounded, value});
+    return value;
+  }
+
+  /// Only assembly is built again, since that costs no compile.
+  std::shared_ptr<const UnroundedLaunch> unrounded_launch() {
+    if (rounded_.empty()) return nullptr;
+    UnroundedLaunch other{launch_, rounded_};
+    for (auto [step, request] : kernels_) {
+      if (kind_by_extension(request.path) == FileKind::sfpi) continue;
+      for (const auto& [name, exact, rounded] : rounded_) {
+        const auto symbol = request.symbols.find(name);
+        if (symbol != request.symbols.end() && symbol->second == rounded) symbol->second = exact;
+      }
+      try {
+        other.launch.steps[step].program = program(request);
+      } catch (const Error&) {
+        return nullptr;  // The kernel takes only the rounded number.
+      }
+    }
+    return std::make_shared<const UnroundedLaunch>(std::move(other));
+  }
+
   std::optional<Meaning> meaning_of(FpuOperand source) {
     if (source.kind == FpuOperand::Kind::dst) return tiles_[source.index];
     return Meaning{.kind = Meaning::Kind::argument, .argument = static_cast<size_t>(source.index)};
@@ -145,7 +181,7 @@ class LaunchBuilder {
     const Expr& value = line.values[0];
     const std::optional<int> tile = dst_tile(line.name);
     if (!tile) {
-      frame_.names[line.name] = number_value(plain_number(value));
+      frame_.names[line.name] = number_value(named_number(line.name, value));
       return;
     }
     LaunchStep step{.dst = *tile};
@@ -181,7 +217,7 @@ class LaunchBuilder {
         (option.keyword == "init" ? request.sfpi.init : request.sfpi.call) = option.text;
         continue;
       }
-      const double value = plain_number(option);
+      const double value = named_number(option.keyword, option);
       request.symbols[option.keyword] = value;
       request.sfpi.defines.push_back(fmt::format("{}={}", option.keyword, number_text(value)));
     }
@@ -286,6 +322,7 @@ class LaunchBuilder {
   std::map<int, std::optional<Meaning>> tiles_;  ///< What the copies and FPU steps alone say each tile holds.
   std::vector<std::pair<size_t, KernelRequest>> kernels_;
   std::vector<Expr> arguments_;
+  std::vector<UnroundedLaunch::Number> rounded_;
 };
 
 Value build_launch(GraphBuilder& resolver, Frame& frame, const Statement& launch) {

@@ -10,9 +10,8 @@ from .calls import Call
 from .hidden import position, scale_of, scale_text
 from .ladder import Rung, own_error
 from .loss import Loss, same
-from .native import Document
+from .native import Document, gather
 
-_NOISE = 1e-9
 _CANCELLING = -0.1
 _MAGNIFYING = 4
 
@@ -34,7 +33,7 @@ _REASONS = {
 
 @dataclass
 class Cause:
-    rungs: list[Rung]
+    rungs: list[Rung]  # The leading one first.
 
     @property
     def gain(self) -> float:
@@ -42,7 +41,7 @@ class Cause:
 
     @property
     def leader(self) -> Rung:
-        return max(self.rungs, key=lambda rung: rung.gain)
+        return self.rungs[0]
 
     @property
     def call(self) -> Call | None:
@@ -57,15 +56,10 @@ def _likeness(rung: Rung) -> Any:
 
 
 def gathered(rungs: list[Rung], total: float) -> list[Cause]:
-    """Largest first, each with a share from 0 to 1: one that takes loss back joins the largest before it."""
-    alike: dict[Any, Cause] = {}
-    for rung in rungs:
-        alike.setdefault(_likeness(rung), Cause([])).rungs.append(rung)
-    causes = list(alike.values())
-    while len(causes) > 1 and (place := next((i for i, c in enumerate(causes) if c.gain < 0), None)) is not None:
-        taker = causes.pop(place)
-        max(causes[:place] or causes, key=lambda cause: cause.gain).rungs += taker.rungs
-    return sorted((cause for cause in causes if cause.gain > _NOISE * total), key=lambda cause: -cause.gain)
+    """Largest first, each with a share from 0 to 1."""
+    numbers: dict[Any, int] = {}
+    shares = [(rung.gain / total, numbers.setdefault(_likeness(rung), len(numbers))) for rung in rungs]
+    return [Cause([rungs[place] for place in places]) for places in gather(shares)]
 
 
 def site_text(rung: Rung) -> str:
@@ -135,4 +129,4 @@ def cause_entry(cause: Cause, places: dict[Rung, int], entries: list[Document], 
         entry["message"] += f" Errors partly cancel here, so the share is net of what {named} takes back."
         if leader.kind == "formula" and any(rung.calls == leader.calls for rung in takers):
             entry["message"] += " The device is nearer the reference than ttnn's golden is, so the golden may be wrong."
-    return entry | {"rungs": [places[rung] for rung in sorted(cause.rungs, key=lambda rung: -rung.gain)]}
+    return entry | {"rungs": [places[rung] for rung in cause.rungs]}

@@ -6,7 +6,7 @@ from dataclasses import dataclass, field
 
 import torch
 
-from . import inside
+from . import inside, native
 from .calls import Call, Tensor, Value
 from .chain import Chain
 from .inside import Stage
@@ -20,8 +20,6 @@ _LEAST_OPENED = 0.05
 _MOST_OPENED = 3
 _NOISE = 1e-12  # Of doubles.
 
-_SMALLEST = torch.finfo(torch.float32).tiny
-_LARGEST = torch.finfo(torch.float32).max
 _BLOCK_DIGITS = {"bfloat8_b": 7, "bfloat4_b": 3}
 
 
@@ -46,32 +44,19 @@ def _operands_like(call: Call, output: Tensor) -> list[Tensor]:
     return [each for each in found if each.shape == output.shape and each.is_floating_point()]
 
 
-def _out_of_range(call: Call, before: Tensor, after: Tensor) -> Tensor:
-    picks = (before.abs() < _SMALLEST) & (after == 0)
-    picks |= before.isfinite() & (before.abs() > _LARGEST) & after.isinf()
-    for operand in _operands_like(call, before):
-        picks |= (operand != 0) & (operand.abs() < _SMALLEST)
-    return picks
-
-
-def _special(call: Call, before: Tensor, _: Tensor) -> Tensor:
-    picks = ~before.isfinite()
-    for operand in _operands_like(call, before):
-        picks |= ~operand.isfinite()
-    return picks
-
-
 def _sorted_by_value(call: Call, before: list[Tensor], stage: Stage) -> list[Stage]:
     """Any stage can flush a value or lose a NaN. Those elements come first, under their own kinds."""
     steps = []
-    for kind, picker in (("range", _out_of_range), ("special-value", _special)):
-        if kind == stage.kind:
-            continue
-        pairs = [(old.double(), new.double()) for old, new in zip(before, stage.outputs, strict=True)]
-        picks = [picker(call, old, new) & ~same(old, new) for old, new in pairs]
-        if any(each.any() for each in picks):
-            mixed = [torch.where(each, new, old) for each, (old, new) in zip(picks, pairs, strict=True)]
-            before = [each if old.is_floating_point() else old for each, old in zip(mixed, before, strict=True)]
+    sorts = []
+    for old, new in zip(before, stage.outputs, strict=True):
+        rows = [old, new, *_operands_like(call, old)]
+        sorts.append(native.sorted_changes(torch.stack([row.double().reshape(old.shape) for row in rows])))
+    for kind in ("special-value", "range"):
+        if kind != stage.kind and any(picks[kind].any() for picks in sorts):
+            before = [
+                torch.where(picks[kind], new.double(), old.double()) if old.is_floating_point() else old
+                for picks, old, new in zip(sorts, before, stage.outputs, strict=True)
+            ]
             steps.append(Stage(kind, stage.kernel_source, before))
     return [*steps, stage]
 

@@ -6,6 +6,7 @@ import math
 
 import torch
 
+from . import native
 from .calls import Tensor
 
 
@@ -42,10 +43,10 @@ class Loss:
 
     def of_each(self, values: Tensor) -> Tensor:
         values = values.double().reshape(self.golden.shape)
-        difference = values - self.golden
         if self.each_alone:
-            parts = (difference / self.golden).abs().nan_to_num(1).clamp(max=1) / max(values.numel(), 1)
+            parts = native.relative_errors(self.golden, values) / max(values.numel(), 1)
         else:
+            difference = values - self.golden
             squares = (difference / self._unit).square().clamp(max=1e280)
             parts = torch.where(difference.isfinite(), squares, self._penalty) / self._total
         return parts.masked_fill(same(values, self.golden), 0)

@@ -31,6 +31,10 @@ def _library() -> ctypes.CDLL:
     library.sfpusim_program_judge.argtypes = [address, address, ctypes.c_size_t, text, number, number]
     library.sfpusim_program_render.argtypes = [text, text]
     library.sfpusim_program_judge.restype = library.sfpusim_program_render.restype = text
+    library.sfpusim_program_gather.restype = text
+    library.sfpusim_program_sort.argtypes = [address, ctypes.c_size_t, ctypes.c_size_t, address]
+    library.sfpusim_program_relative_errors.argtypes = [address, address, ctypes.c_size_t, address]
+    library.sfpusim_program_sort.restype = library.sfpusim_program_relative_errors.restype = text
     return library
 
 
@@ -48,6 +52,29 @@ def judge(golden: Any, values: Any, dtype: str, checks: Checks) -> Document:
     limits = (math.nan if limit is None else limit for limit in (checks.pcc, checks.max_ulp))
     addresses = golden.data_ptr(), values.data_ptr()
     return dict(_answer(_library().sfpusim_program_judge(*addresses, values.numel(), dtype.encode(), *limits)))
+
+
+def relative_errors(golden: Any, values: Any) -> Any:
+    """Each is capped at 1."""
+    golden, values = golden.double().contiguous(), values.double().contiguous()
+    assert golden.numel() == values.numel()
+    errors = golden.new_empty(golden.shape)
+    addresses = golden.data_ptr(), values.data_ptr()
+    _answer(_library().sfpusim_program_relative_errors(*addresses, errors.numel(), errors.data_ptr()))
+    return errors
+
+
+def sorted_changes(rows: Any) -> dict[str, Any]:
+    """The elements whose change is a kind of its own. `rows` stacks the values before, those after and the operands."""
+    rows = rows.double().contiguous()
+    classes = rows.new_empty(rows.shape[1:])
+    _answer(_library().sfpusim_program_sort(rows.data_ptr(), len(rows) - 2, classes.numel(), classes.data_ptr()))
+    return {"special-value": classes == 1, "range": classes == 2}
+
+
+def gather(rungs: list[tuple[float, int]]) -> list[list[int]]:
+    """From each rung's share and likeness to causes, largest first. Each lists its rungs, the leading one first."""
+    return list(_answer(_library().sfpusim_program_gather(json.dumps(rungs).encode())))
 
 
 def plain(value: Any) -> Any:

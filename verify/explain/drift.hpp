@@ -4,7 +4,7 @@
 #include <cstddef>
 #include <string>
 
-namespace sfpusim::language {
+namespace sfpusim::explainer {
 
 class Drift {
  public:
@@ -23,4 +23,4 @@ class Drift {
 /// "0.26%", "93%"
 std::string percent_text(double share);
 
-}  // namespace sfpusim::language
+}  // namespace sfpusim::explainer

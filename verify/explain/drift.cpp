@@ -1,4 +1,4 @@
-#include "kernels/language/builtins/drift.hpp"
+#include "verify/explain/drift.hpp"
 
 #include <fmt/core.h>
 
@@ -7,7 +7,7 @@
 
 #include "base/wording.hpp"
 
-namespace sfpusim::language {
+namespace sfpusim::explainer {
 
 void Drift::add(double before, double factor, double after) {
   if (factor == 1 && after == before) return;
@@ -39,4 +39,4 @@ std::string percent_text(double share) {
   return std::abs(share) < 1e-5 ? "under 0.001%" : percent(std::abs(share), significant(2));
 }
 
-}  // namespace sfpusim::language
+}  // namespace sfpusim::explainer
