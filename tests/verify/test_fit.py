@@ -45,7 +45,7 @@ def minimax(function, low, high, degree):
 
 
 def test_the_softplus_comes_back_from_disturbed_coefficients(sfpusim, data, ttnn_python):
-    draw = random.Random(1)
+    draw = random.Random(5)  # It takes the cubic coefficient through zero.
     text = (data / "own-kernels/softplus_fast.h").read_text()
     coefficient = r"1\.442695f|0\.\d+f|(?<=\* e \+ )1\.0f"
     text = re.sub(coefficient, lambda found: f"{float(found[0][:-1]) * draw.choice([0.98, 1.02]):.7f}f", text)

@@ -41,11 +41,8 @@ class Search {
   std::vector<float> run(std::vector<float> start) {
     const std::vector<Grid> grids(start.size(), Grid::single);
     const Candidate given{start, grids, objective_.score(start, HUGE_VAL)};
-    Candidate best = given;
-    directions_ = axes(best);
-    fit_squares(best);
-    descend(best, directions_, 8);
-    if (given.score.merit() < best.score.merit()) best = given;
+    for (const float value : start) scales_.push_back(value == 0 ? 1 : std::abs(value));
+    Candidate best = best_descent(given);
     wander(best, 100 * start.size());
     const double most = std::min(best.score.largest + options_.slack, given.score.largest);
     shorten(best, most);
@@ -54,15 +51,36 @@ class Search {
   }
 
  private:
-  static double scale_of(float value) { return value == 0 ? 1 : std::abs(value); }
+  /// A constant that passes near zero keeps the scale that it started with. Steps as small as itself would have no
+  /// effect to measure, and it would stay there.
+  [[nodiscard]] double scale_of(std::span<const float> values, size_t i) const {
+    return std::max<double>(scales_[i], std::abs(values[i]));
+  }
+
+  /// Rounding makes the slopes noisy, and may lead one descent astray, so there are several with other probes.
+  Candidate best_descent(const Candidate& given) {
+    Candidate best = given;
+    for (const double factor : {1.0, 0.5, 2.0}) {
+      probe_ = factor * options_.probe;
+      Candidate next = given;
+      std::vector<Direction> directions = axes(next);
+      fit_squares(next, directions);
+      descend(next, directions, 8);
+      const bool better = next.score.merit() < best.score.merit();
+      if (better || directions_.empty()) directions_ = std::move(directions);
+      if (better) best = std::move(next);
+    }
+    probe_ = options_.probe;
+    return best;
+  }
 
   /// One for each constant that may take any value.
-  static std::vector<Direction> axes(const Candidate& at) {
+  [[nodiscard]] std::vector<Direction> axes(const Candidate& at) const {
     std::vector<Direction> directions;
     for (size_t i = 0; i < at.values.size(); ++i) {
       if (at.grids[i] != Grid::single) continue;
       directions.push_back({std::vector<double>(at.values.size())});
-      directions.back().step[i] = scale_of(at.values[i]) / 1024;
+      directions.back().step[i] = scale_of(at.values, i) / 1024;
     }
     return directions;
   }
@@ -86,16 +104,16 @@ class Search {
       }
       const auto typical = sizes.end() - 1 - static_cast<std::ptrdiff_t>(sizes.size() / 256);
       std::nth_element(sizes.begin(), typical, sizes.end());
-      double factor = options_.probe / std::max(*typical, options_.probe / 64);
+      double factor = probe_ / std::max(*typical, probe_ / 64);
       factor = std::max(factor, 1.0 / 1024);
       for (size_t i = 0; i < values.size(); ++i) {
-        if (direction.step[i] != 0) factor = std::min(factor, scale_of(values[i]) / std::abs(direction.step[i]));
+        if (direction.step[i] != 0) factor = std::min(factor, scale_of(values, i) / std::abs(direction.step[i]));
       }
       if (attempt == 5 || (factor > 0.3 && factor < 3)) break;
       for (double& step : direction.step) step *= factor;
     }
     // A jump, as where a result overflows, has no slope.
-    for (double& effect : direction.effect) effect = std::abs(effect) > 64 * options_.probe ? 0 : effect;
+    for (double& effect : direction.effect) effect = std::abs(effect) > 64 * probe_ ? 0 : effect;
   }
 
   void linearise(std::span<const float> values, std::vector<Direction>& directions) {
@@ -103,18 +121,18 @@ class Search {
     orthonormalise(directions);
   }
 
-  void fit_squares(Candidate& at) {
+  void fit_squares(Candidate& at, std::vector<Direction>& directions) {
     for (int round = 0; round < 24; ++round) {
-      linearise(at.values, directions_);
+      linearise(at.values, directions);
       std::vector<double> errors = objective_.errors(at.values);
       const double before = squared_loss(errors);
-      const double limit = 0.25 * options_.probe * options_.probe * options_.probe;
+      const double limit = 0.25 * probe_ * probe_ * probe_;
       for (double& error : errors) error = std::clamp(error, -limit, limit);
-      const std::vector<double> move = best_move(directions_, errors, 1);
+      const std::vector<double> move = best_move(directions, errors, 1);
       double least = before;
       const std::vector<float> from = at.values;
       for (const double factor : {1.0, 0.5, 0.2, 0.05}) {
-        std::vector<float> values = rounded_together(moved(from, directions_, move, factor), at.grids, directions_);
+        std::vector<float> values = rounded_together(moved(from, directions, move, factor), at.grids, directions);
         const double loss = squared_loss(objective_.errors(values));
         if (loss < least) std::tie(least, at.values) = std::pair(loss, std::move(values));
       }
@@ -197,6 +215,8 @@ class Search {
 
   Objective& objective_;
   const SearchOptions& options_;
+  std::vector<double> scales_;
+  double probe_ = 0;
   std::vector<Direction> directions_;
   std::mt19937 random_{1};  // NOLINT(cert-msc32-c,cert-msc51-cpp): the same search gives the same values.
 };
