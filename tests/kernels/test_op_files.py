@@ -1,5 +1,7 @@
 """Expressions and .op files, as docs/op-files.md describes them."""
 
+import re
+
 import numpy as np
 import pytest
 
@@ -176,7 +178,7 @@ def test_a_file_reads_the_same_however_it_was_saved(run, tmp_path, encoding):
         ('op f(x; n = 1)\n  require n > 1, "n is too small"\n  return x\n', "f: n is too small"),
         ("op f(x)\n  launch\n    d0 = log(x)\n", "my.op:3:10: a line of a launch is one step"),
         ('op f(x)\n  launch\n    d0 = x\n    sfpu d0, "gone.s"\n', "gone.s"),
-        ("op f(x)\n  return g(x)\nop g(x)\n  return f(x)\n", "unknown op 'g'"),
+        ("op f(x)\n  return g(x)\nop g(x)\n  return f(x)\n", "'g' calls itself"),
         ("# nothing\n", "has no steps"),
         ("return 1 + 2\n", "plain number"),
     ],
@@ -190,3 +192,17 @@ def test_a_graph_that_explodes_is_refused(sfpusim, tmp_path):
     levels = "".join(f"op f{i + 1}(x)\n  return f{i}(f{i}(x))\n" for i in range(40))
     (tmp_path / "my.op").write_text("op f0(x)\n  return x\n" + levels)
     assert "too deeply or too often" in sfpusim.error("run", "my.op")
+
+
+@pytest.mark.parametrize(
+    "head", ["op f(x)\n  y = f(x)", "op f(x)\n  pad f(x)", "op f(x)\n  when f(x)", "op f(x; k = f(x))"]
+)
+def test_an_op_that_calls_itself_is_refused(sfpusim, tmp_path, head):
+    (tmp_path / "my.op").write_text(f"{head}\n  return x\n")
+    assert re.search("'f' calls? itself", sfpusim.error("run", "my.op"))
+
+
+def test_calls_do_not_multiply_the_depth_of_expressions(sfpusim, tmp_path):
+    levels = "".join(f"op f{i + 1}(x)\n  return {'-' * 190}f{i}(x)\n" for i in range(60))
+    (tmp_path / "my.op").write_text("op f0(x)\n  return x\n" + levels)
+    assert "nested more than 600 deep" in sfpusim.error("run", "my.op")

@@ -120,6 +120,7 @@ std::optional<Value> GraphBuilder::short_circuit(const Expr& expr, bool first_ho
 }
 
 Value GraphBuilder::evaluate(const Expr& expr, Frame& frame, std::optional<DType> output_dtype) {
+  const Nesting nesting(levels_, expr.where);
   if (expr.kind == Expr::Kind::name) return named(expr, frame);
   const bool operation = expr.kind == Expr::Kind::operation;
   if (!operation && expr.kind != Expr::Kind::call) return number_value(evaluate_scalar(expr, {}));

@@ -12,6 +12,7 @@ namespace sfpusim::language {
 namespace {
 
 constexpr size_t deepest_call = 64;
+constexpr size_t most_levels = 600;
 constexpr size_t most_nodes = 10'000;
 constexpr size_t most_calls = 10 * most_nodes;
 
@@ -46,6 +47,12 @@ void note_unused_replacements(const UserOp& user, Op& op) {
 }
 
 }  // namespace
+
+Nesting::Nesting(size_t& levels, const TextPos& where) : levels_(levels) {
+  if (levels_ == most_levels)
+    fail_at(where, fmt::format("calls, blocks and expressions are nested more than {} deep", most_levels));
+  ++levels_;
+}
 
 GraphBuilder::GraphBuilder(const OpSource& source, const OpSettings& settings, const UserOp& user, TensorType drawn,
                            std::vector<std::shared_ptr<const Program>> after, Sources& sources, Op& op)
@@ -127,9 +134,16 @@ std::optional<Frame> GraphBuilder::choose_version(const std::vector<const Defini
 }
 
 Value GraphBuilder::call(Call call, Frame& caller, std::optional<DType> output_dtype) {
-  if (active_.size() == deepest_call || ++calls_ > most_calls) {
+  if (depth_ == deepest_call || ++calls_ > most_calls) {
     fail_call(call, fmt::format("ops call each other too deeply or too often; does '{}' call itself?", call.name));
   }
+  ++depth_;
+  Value result = dispatch(std::move(call), caller, output_dtype);
+  --depth_;
+  return result;
+}
+
+Value GraphBuilder::dispatch(Call call, Frame& caller, std::optional<DType> output_dtype) {
   Config config = caller.config;
   config.output_dtype = output_dtype;
   const std::vector<const Definition*> known = versions(call.name);
@@ -148,6 +162,9 @@ Value GraphBuilder::call(Call call, Frame& caller, std::optional<DType> output_d
   }
   const Function* function = find_function(call.name);
   if (known.empty() && function == nullptr) {
+    if (!versions_named(user_.definitions, call.name).empty()) {
+      fail_call(call, fmt::format("'{}' calls itself", call.name));
+    }
     std::vector<std::string> names = callable_names();
     for (const Definition& own : user_.definitions) names.push_back(own.name);
     fail_call(call, unknown_op_text(call.name, names));
@@ -309,6 +326,7 @@ void GraphBuilder::run_remark(const Statement& statement, Frame& frame) {
 }
 
 std::optional<Value> GraphBuilder::run_block(const std::vector<Statement>& block, Frame& frame) {
+  const Nesting nesting(levels_, frame.definition->where);
   for (const Statement& statement : block) {
     switch (statement.kind) {
       case Statement::Kind::assign: {

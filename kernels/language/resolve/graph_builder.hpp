@@ -12,6 +12,18 @@ namespace sfpusim::language {
 /// The argument of a meaning that a name or a tensor stands for.
 using ArgumentOf = std::function<std::optional<size_t>(const std::string& name, const Value& value)>;
 
+/// One more level of expressions and blocks. Each has its own limit, but calls multiply those past what a stack holds.
+class Nesting {
+ public:
+  Nesting(size_t& levels, const TextPos& where);
+  Nesting(const Nesting&) = delete;
+  Nesting& operator=(const Nesting&) = delete;
+  ~Nesting() { --levels_; }
+
+ private:
+  size_t& levels_;
+};
+
 class GraphBuilder {
  public:
   /// Fills in `op`, whose graph has its inputs already.
@@ -34,8 +46,9 @@ class GraphBuilder {
   /// None if it names a tensor that `argument_of` does not know.
   std::optional<Meaning> meaning(Frame& frame, const ArgumentOf& argument_of);
 
-  // resolver.cpp
+  // graph_builder.cpp
   Value call(Call call, Frame& caller, std::optional<DType> output_dtype);
+  Value dispatch(Call call, Frame& caller, std::optional<DType> output_dtype);
   [[nodiscard]] std::vector<const Definition*> versions(const std::string& name) const;
   Frame open_frame(const Definition& definition, const Call& call, const Frame& caller, Config config);
   std::optional<Frame> choose_version(const std::vector<const Definition*>& versions, const Call& call,
@@ -65,6 +78,8 @@ class GraphBuilder {
   std::vector<const Definition*> active_;  ///< The definitions that are running, outermost first.
   std::set<std::string> used_params_;
   size_t calls_ = 0;
+  size_t levels_ = 0;
+  size_t depth_ = 0;  ///< Of calls, also from a `when`, a `pad` or a default, whose op is not active yet.
 };
 
 /// launch.cpp
