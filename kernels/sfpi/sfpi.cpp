@@ -73,8 +73,16 @@ SfpiKernel compile_sfpi(const std::string& path, const SfpiOptions& options, con
       kernel = sfpi::first_to_compile(path, whole, target);
     }
     const auto computes = [](const Step& step) { return is_sfpu(opcode_of(step.word)); };
-    if (options.call.find('(') == std::string::npos && std::ranges::none_of(kernel.program.tile, computes)) {
+    if (std::ranges::any_of(kernel.program.tile, computes)) return kernel;
+    if (options.call.find('(') == std::string::npos) {
       fail(ErrorKind::usage, "--call '{0}' calls nothing; did you mean '{0}()'?", options.call);
+    }
+    if (options.call.find("_pack") != std::string::npos) {
+      fail(
+          ErrorKind::unsupported,
+          "--call '{}' runs on the pack thread, and only the math thread is built. Call the same kernel from there, as "
+          "gelu_tile for gelu_tile_pack",
+          options.call);
     }
     return kernel;
   } catch (const std::filesystem::filesystem_error& error) {

@@ -96,6 +96,11 @@ def test_what_ttnn_cannot_do_is_named(sfpusim, words, message):
     assert message in sfpusim.error("run", *words, "--release", "ttnn")
 
 
+def test_a_call_for_the_pack_thread_is_refused(sfpusim, installed):
+    call = ["--init", "exp_packthread_tile_init()", "--call", "exp_packthread_tile(0)"]
+    assert "runs on the pack thread" in sfpusim.error("run", *call, env=installed)
+
+
 def test_blackholes_reciprocal_header_needs_no_macro(sfpusim, installed):
     call = ["--init", "recip_init<false,false>()", "--call", "calculate_reciprocal<false,false,8>()"]
     checks = ["--golden", "1 / x", "--range", "0.01:100", "--max-ulp", 1]
