@@ -15,7 +15,7 @@ include(cmake/embed.cmake)
 # One target a folder. PUBLIC is the folder below it; PRIVATE is what its sources need from the system.
 sfpusim_folder(base PUBLIC fmt::fmt PRIVATE Iconv::Iconv PkgConfig::hwy PkgConfig::xxhash Threads::Threads)
 sfpusim_folder(arch PUBLIC sfpusim_base)
-sfpusim_folder(sim PUBLIC sfpusim_arch PRIVATE PkgConfig::hwy PkgConfig::elf)
+sfpusim_folder(sim PUBLIC sfpusim_arch PRIVATE PkgConfig::hwy PkgConfig::elf xbyak::xbyak)
 sfpusim_folder(io PUBLIC sfpusim_sim PRIVATE PkgConfig::zip nlohmann_json::nlohmann_json)
 sfpusim_folder(kernels PUBLIC sfpusim_sim PRIVATE Boost::headers PkgConfig::hwy)
 sfpusim_folder(verify PUBLIC sfpusim_kernels sfpusim_io nlohmann_json::nlohmann_json

@@ -21,6 +21,7 @@ dependencies:
   - nlohmann_json
   - pkg-config
   - python=3.12
+  - xbyak
   - xxhash
   - zlib
   - zstd

@@ -6,6 +6,7 @@ find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
+find_package(xbyak REQUIRED)
 
 # Before fmt 11, <fmt/core.h> is the quick way to fmt::format. Version 12 gives it there only on request.
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)

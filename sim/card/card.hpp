@@ -10,6 +10,7 @@
 #include "sim/card/replay.hpp"
 #include "sim/card/schedule.hpp"
 #include "sim/card/watchdog.hpp"
+#include "sim/riscv/translator.hpp"
 
 namespace sfpusim::card {
 
@@ -47,6 +48,11 @@ class Card {
   std::optional<Replay>& replay() { return replay_; }
 
  private:
+  struct CodeCaches {
+    riscv::DecodeCache decoded;
+    std::unique_ptr<riscv::Translator> translator = riscv::Translator::create();
+  };
+
   void run_round();
   void end_launch();
 
@@ -54,7 +60,7 @@ class Card {
   Noc noc_;
   Watchdog watchdog_;
   std::optional<Replay> replay_;
-  std::vector<riscv::DecodeCache> decoded_;  ///< One for each of the crew.
+  std::vector<CodeCaches> code_;  ///< For each of the crew.
   Crew crew_;
   std::optional<CardTiming> timing_;
   bool keeps_spans_;

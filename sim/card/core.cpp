@@ -87,7 +87,8 @@ bool Core::attempt(Port& port, Step step) {
   return true;
 }
 
-void Core::run(riscv::DecodeCache& cache) {
+void Core::run(riscv::DecodeCache& cache, riscv::Translator* translator) {
+  if (is_ethernet()) translator = nullptr;  // Its L1 is of another size.
   if (std::exchange(resting_, false)) launched_by_host_ = last_written_by_host;
   decoded_ = &cache;
   const auto executed = [&] {
@@ -103,7 +104,7 @@ void Core::run(riscv::DecodeCache& cache) {
       moved |= attempt(ports_[processor], [&] {
         const uint32_t thread = processor - trisc0;
         const bool advanced = thread < tensix::thread_count && !tensix_faulted_ && tensix_.advance(thread);
-        return run_processor(ports_[processor], cache) || advanced;
+        return run_processor(ports_[processor], translator) || advanced;
       });
     }
     moved = moved || attempt(ports_[trisc1], [&] { return !tensix_faulted_ && tensix_.advance_regardless(); });
@@ -112,14 +113,14 @@ void Core::run(riscv::DecodeCache& cache) {
   note_rest();
 }
 
-bool Core::run_processor(Port& port, riscv::DecodeCache& cache) {
+bool Core::run_processor(Port& port, riscv::Translator* translator) {
   if (port.state == State::in_reset || port.state == State::faulted) return false;
   running_ = &port;
   if (port.state == State::parked && !port.hart.is_woken(port)) return false;
   port.state = State::ready;
   const uint64_t before = port.hart.instructions;
   port.wall_clock = port.hart.cycles;
-  riscv::Hart::Stop stop = port.hart.run(port, cache, is_ethernet() ? ethernet_turn : processor_turn);
+  riscv::Hart::Stop stop = port.hart.run(port, *decoded_, is_ethernet() ? ethernet_turn : processor_turn, translator);
   if (stop == riscv::Hart::Stop::parked && only_awaits_time(port.hart.watches())) {
     port.hart.cycles += delay_step;
     stop = riscv::Hart::Stop::budget;

@@ -103,7 +103,7 @@ class Core : tensix::Surroundings {
   [[nodiscard]] std::span<uint8_t> l1() const { return l1_; }
 
   /// Runs its processors in turn until all of them wait, or until it has had its share and wants another turn.
-  void run(riscv::DecodeCache& cache);
+  void run(riscv::DecodeCache& cache, riscv::Translator* translator);
   [[nodiscard]] bool wants_turn() const { return wants_turn_; }
 
   /// From the NoC. These throw Error for an address with nothing behind it.
@@ -150,7 +150,7 @@ class Core : tensix::Surroundings {
   void set_soft_reset(uint32_t value);
   [[nodiscard]] uint32_t start_of(Processor processor);
   [[nodiscard]] riscv::Ram instruction_ram() const;
-  bool run_processor(Port& port, riscv::DecodeCache& cache);
+  bool run_processor(Port& port, riscv::Translator* translator);
   /// Whether the step made progress. If it throws, the processor stops.
   template <class Step>
   bool attempt(Port& port, Step step);

@@ -5,6 +5,7 @@
 
 #include "base/error.hpp"
 #include "sim/riscv/alu.hpp"
+#include "sim/riscv/translator.hpp"
 
 namespace sfpusim::riscv {
 namespace {
@@ -26,21 +27,17 @@ T read_as(const uint8_t* place) {
 }  // namespace
 
 template <class T>
-bool Hart::load(Device& device, const Decoded& in, uint32_t address) {
+Access Hart::load(uint32_t address, uint32_t rd) {
   uint32_t value = 0;
-  const Access access = device.load(address, sizeof(T), value);
-  if (access != Access::passive) idle_.changed_something();
-  if (access == Access::blocked) return false;
-  idle_.loaded(address, sizeof(T), value);
-  x[in.rd] = static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): lb extends the sign.
-  return true;
+  const Access access = device_->load(address, sizeof(T), value);
+  if (access != Access::blocked) x[rd] = static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): as lb does.
+  if (access == Access::passive) idle_.loaded(address, sizeof(T), value);
+  return access;
 }
 
 template <class T>
-bool Hart::store(Device& device, uint32_t address, T value) {
-  const Access access = device.store(address, sizeof(T), value);
-  if (access != Access::passive) idle_.changed_something();
-  return access != Access::blocked;
+Access Hart::store(uint32_t address, uint32_t value) {
+  return device_->store(address, sizeof(T), static_cast<T>(value));
 }
 
 void Hart::run_atomic(const Decoded& in) {
@@ -55,8 +52,8 @@ void Hart::run_atomic(const Decoded& in) {
   x[in.rd] = old;
 }
 
-void Hart::access_csr(Device& device, const Decoded& in) {
-  uint32_t* csr = device.csr(in.imm);
+void Hart::access_csr(const Decoded& in) {
+  uint32_t* csr = device_->csr(in.imm);
   if (csr == nullptr) fail_illegal(in.word);
   const uint32_t operand = bit_set(in.word, 14) ? in.rs1 : x[in.rs1];
   const uint32_t old = *csr;
@@ -65,21 +62,21 @@ void Hart::access_csr(Device& device, const Decoded& in) {
   idle_.changed_something();
 }
 
-inline uint32_t Hart::push(Device& device) {
+inline uint32_t Hart::push() {
   const auto* words = reinterpret_cast<const uint32_t*>(code_.at(pc));
   const uint32_t most = std::min((code_.size - (pc - code_.base)) / 4, longest_push);
   uint32_t count = 1;
   while (count < most && (words[count] & 3) != 3) ++count;
   idle_.changed_something();
-  return device.push({words, count});
+  return device_->push({words, count});
 }
 
 // How the cores predict is not published. Here a branch is expected to do what it did last, and a loop to go on.
 inline bool Hart::is_predicted(uint32_t at, bool taken, uint32_t offset) {
   if (static_cast<int32_t>(offset) <= 0) return taken;
-  auto last = last_taken_[at / 4 % last_taken_.size()];
-  if (last == taken) return true;
-  last = taken;
+  uint8_t& last = last_taken_[at / 32 % last_taken_.size()];
+  if (bit_set(last, at / 4 % 8) == taken) return true;
+  last ^= 1 << at / 4 % 8;
   return false;
 }
 
@@ -88,34 +85,32 @@ inline void Hart::set_in_kernel(bool in_kernel) {
   call_.in_kernel = in_kernel;
 }
 
-inline void Hart::note_jump(const Decoded& in, uint32_t at, uint32_t target) {
+inline void Hart::note_jump(uint32_t word, uint32_t target) {
   if (call_.in_kernel) {
     if (target == call_.returns_to) set_in_kernel(false);
-  } else if (in.rd != discarded) {
-    const bool by_pointer = in.kind == Kind::jalr;
-    call_ = {x, at + 4, by_pointer ? target : call_.entry, false, call_.kernels + (by_pointer ? 1 : 0)};
+  } else if (bit_field(word, 11, 7) != 0) {
+    const bool by_pointer = !bit_set(word, 3);
+    call_ = {x, pc + 4, by_pointer ? target : call_.entry, false, call_.kernels + (by_pointer ? 1 : 0)};
     set_in_kernel(by_pointer);
   }
 }
 
-// Between two jumps, the pc and the counters live in local variables, and are written back only for a device to see.
-Hart::Stop Hart::run(Device& device, DecodeCache& cache, uint64_t budget) {
+// The pc and the counters live in local variables, and are written back only for a device to see.
+Hart::Exit Hart::interpret(DecodeCache& cache) {
   using enum Kind;
-  const uint64_t limit = instructions + budget;
-  idle_.changed_something();
-  for (uint32_t target = pc;;) {
-    if (!code_.holds(target) || target % 4 != 0) [[unlikely]] {
-      code_ = device.code_at(target);
-      if (!code_.holds(target)) return pc = target, Stop::blocked;
-    }
-    pc = target;
-    uint32_t at = target;
-    const Ram code = code_;
-    const auto catch_up = [&] {
-      const uint32_t count = (at - std::exchange(pc, at)) / 4;
-      cycles += count;
-      instructions += count;
-    };
+  constexpr Exit blocked{0, Exit::blocked};
+  uint32_t at = pc;
+  uint32_t target = 0;
+  const Ram code = code_;
+  const auto catch_up = [&] {
+    const uint32_t count = (at - std::exchange(pc, at)) / 4;
+    cycles += count;
+    instructions += count;
+  };
+  const auto is_done = [&](Access access) {
+    if (access != Access::passive) idle_.changed_something();
+    return access != Access::blocked;
+  };
     for (;; at += 4) {
       if (!code.holds(at)) [[unlikely]] {
         target = at;
@@ -128,14 +123,14 @@ Hart::Stop Hart::run(Device& device, DecodeCache& cache, uint64_t budget) {
       // The hardware rounds an unaligned address down. Each of these three says whether to go straight on.
       const auto loads = [&]<class T>(T) __attribute__((always_inline)) {
         const uint8_t* place = ram_at((a + in.imm) & -sizeof(T), loadable_);
-        if (place == nullptr) return catch_up(), load<T>(device, in, a + in.imm);
+        if (place == nullptr) return catch_up(), is_done(load<T>(a + in.imm, in.rd));
         idle_.loaded(a + in.imm, sizeof(T), read_as<std::make_unsigned_t<T>>(place));
         x[in.rd] = read_as<T>(place);  // NOLINT(bugprone-signed-char-misuse)
         return true;
       };
       const auto stores = [&]<class T>(T value) __attribute__((always_inline)) {
         uint8_t* place = ram_at((a + in.imm) & -sizeof(T), storable_);
-        if (place == nullptr) return catch_up(), store(device, a + in.imm, value);
+        if (place == nullptr) return catch_up(), is_done(store<T>(a + in.imm, value));
         // A loop that stores what is there already would still undo another's write, so that place is watched too.
         read_as<T>(place) == value ? idle_.loaded(a + in.imm, sizeof(T), value) : idle_.changed_something();
         std::memcpy(place, &value, sizeof value);
@@ -150,8 +145,8 @@ Hart::Stop Hart::run(Device& device, DecodeCache& cache, uint64_t budget) {
       switch (in.kind) {
         case tensix: {
           catch_up();
-          const uint32_t pushed = push(device);
-          if (pushed == 0) return Stop::blocked;
+          const uint32_t pushed = push();
+          if (pushed == 0) return blocked;
           at += 4 * (pushed - 1);
           continue;
         }
@@ -163,54 +158,126 @@ Hart::Stop Hart::run(Device& device, DecodeCache& cache, uint64_t budget) {
         case addi: x[in.rd] = a + in.imm; continue;
         case andi: x[in.rd] = a & in.imm; continue;
         case ori: x[in.rd] = a | in.imm; continue;
-        case slli: x[in.rd] = a << in.rs2; continue;
-        case srli: x[in.rd] = a >> in.rs2; continue;
+      case slli: x[in.rd] = a << in.rs2; continue;
+      case srli: x[in.rd] = a >> in.rs2; continue;
         case other_immediate: x[in.rd] = immediate_operation(in.word, a).value_or(0); continue;
 
         case add: x[in.rd] = a + b(); continue;
-        case sub: x[in.rd] = a - b(); continue;
-        case bit_and: x[in.rd] = a & b(); continue;
-        case bit_or: x[in.rd] = a | b(); continue;
+      case sub: x[in.rd] = a - b(); continue;
+      case bit_and: x[in.rd] = a & b(); continue;
+      case bit_or: x[in.rd] = a | b(); continue;
         case multiply:
         case divide: cycles += (in.kind == multiply ? costs_->multiply : costs_->divide) - 1; [[fallthrough]];
         case other_register: x[in.rd] = register_operation(in.word, a, b()).value_or(0); continue;
         case atomic: catch_up(), run_atomic(in); continue;
-        case csr: catch_up(), access_csr(device, in); continue;
+        case csr: catch_up(), access_csr(in); continue;
 
         // clang-format off
-        case lb: if (loads(int8_t{})) continue; return Stop::blocked;
-        case lh: if (loads(int16_t{})) continue; return Stop::blocked;
-        case lw: if (loads(uint32_t{})) continue; return Stop::blocked;
-        case lbu: if (loads(uint8_t{})) continue; return Stop::blocked;
-        case lhu: if (loads(uint16_t{})) continue; return Stop::blocked;
-        case sb: if (stores(static_cast<uint8_t>(b()))) continue; return Stop::blocked;
-        case sh: if (stores(static_cast<uint16_t>(b()))) continue; return Stop::blocked;
-        case sw: if (stores(b())) continue; return Stop::blocked;
+      case lb: if (loads(int8_t{})) continue; return blocked;
+      case lh: if (loads(int16_t{})) continue; return blocked;
+      case lw: if (loads(uint32_t{})) continue; return blocked;
+      case lbu: if (loads(uint8_t{})) continue; return blocked;
+      case lhu: if (loads(uint16_t{})) continue; return blocked;
+      case sb: if (stores(static_cast<uint8_t>(b()))) continue; return blocked;
+      case sh: if (stores(static_cast<uint16_t>(b()))) continue; return blocked;
+      case sw: if (stores(b())) continue; return blocked;
 
-        case beq: if (falls_through(a == b())) continue; break;
-        case bne: if (falls_through(a != b())) continue; break;
-        case blt: if (falls_through(static_cast<int32_t>(a) < static_cast<int32_t>(b()))) continue; break;
-        case bge: if (falls_through(static_cast<int32_t>(a) >= static_cast<int32_t>(b()))) continue; break;
-        case bltu: if (falls_through(a < b())) continue; break;
-        case bgeu: if (falls_through(a >= b())) continue; break;
+      case beq: if (falls_through(a == b())) continue; break;
+      case bne: if (falls_through(a != b())) continue; break;
+      case blt: if (falls_through(static_cast<int32_t>(a) < static_cast<int32_t>(b()))) continue; break;
+      case bge: if (falls_through(static_cast<int32_t>(a) >= static_cast<int32_t>(b()))) continue; break;
+      case bltu: if (falls_through(a < b())) continue; break;
+      case bgeu: if (falls_through(a >= b())) continue; break;
         // clang-format on
         case jal:
         case jalr:
           target = in.kind == jal ? at + in.imm : (a + in.imm) & ~1U;
-          note_jump(in, at, target);
+          catch_up(), note_jump(in.word, target);
           x[in.rd] = at + 4;
           break;
         default: __builtin_unreachable();
       }
       break;
     }
-    catch_up();
-    ++cycles;
-    ++instructions;
-    if (target > at || !code.holds(target)) continue;
+  catch_up();
+  ++cycles;
+  ++instructions;
+  return {target, target <= at && code.holds(target) ? Exit::backward : Exit::onward};
+}
+
+Hart::Stop Hart::run(Device& device, DecodeCache& cache, uint64_t budget, Translator* translator) {
+  device_ = &device;
+  limit_ = instructions + budget;
+  idle_.changed_something();
+  for (uint32_t target = pc;;) {
+    if (!code_.holds(target) || target % 4 != 0) [[unlikely]] {
+      code_ = device.code_at(target);
+      if (!code_.holds(target)) return pc = target, Stop::blocked;
+    }
+    Exit exit{target, Exit::untranslated};
+    if (translator != nullptr && !idle_.is_watching()) exit = translator->run(*this, target);
+    if (exit.why == Exit::untranslated) pc = exit.pc, exit = interpret(cache);
+    if (exit.why == Exit::blocked) {
+      if (failure_) std::rethrow_exception(std::exchange(failure_, nullptr));
+      return Stop::blocked;
+    }
+    target = exit.pc;
+    if (exit.why == Exit::onward) continue;
     if (idle_.is_idle_at(target, x)) return pc = target, Stop::parked;
-    if (instructions >= limit) return pc = target, Stop::budget;
+    if (instructions >= limit_) return pc = target, Stop::budget;
   }
+}
+
+template <class Work>
+Access Hart::for_block(uint32_t at, uint32_t before, Work work) {
+  pc = at;
+  cycles += before;
+  instructions += before;
+  try {
+    const Access access = work();
+    if (access == Access::blocked) return access;
+    cycles -= before;
+    instructions -= before;
+    return access;
+  } catch (...) {
+    failure_ = std::current_exception();
+    return Access::blocked;
+  }
+}
+
+Hart::BlockAccess* Hart::access_for_block(Kind kind) {
+  constexpr auto through = []<Access (Hart::*access)(uint32_t, uint32_t)>() -> BlockAccess* {
+    return [](Hart* hart, uint32_t address, uint32_t at, uint32_t before, uint32_t rd_or_value) {
+      return hart->for_block(at, before, [&] { return (hart->*access)(address, rd_or_value); });
+    };
+  };
+  switch (kind) {
+    case Kind::lb: return through.operator()<&Hart::load<int8_t>>();
+    case Kind::lh: return through.operator()<&Hart::load<int16_t>>();
+    case Kind::lw: return through.operator()<&Hart::load<uint32_t>>();
+    case Kind::lbu: return through.operator()<&Hart::load<uint8_t>>();
+    case Kind::lhu: return through.operator()<&Hart::load<uint16_t>>();
+    case Kind::sb: return through.operator()<&Hart::store<uint8_t>>();
+    case Kind::sh: return through.operator()<&Hart::store<uint16_t>>();
+    default: return through.operator()<&Hart::store<uint32_t>>();
+  }
+}
+
+Access Hart::push_for_block(Hart* hart, uint32_t length, uint32_t at, uint32_t before) {
+  const auto* words = reinterpret_cast<const uint32_t*>(hart->code_.at(at));
+  for (uint32_t done = 0, pushed = 0; done < length; done += pushed) {
+    const Access access = hart->for_block(at + 4 * done, before + done, [&] {
+      pushed = hart->device_->push({words + done, length - done});
+      return pushed == 0 ? Access::blocked : Access::active;
+    });
+    if (access == Access::blocked) return access;
+  }
+  return Access::active;
+}
+
+uint32_t Hart::jump_for_block(Hart* hart, uint32_t target, uint32_t at, uint32_t before, uint32_t word) {
+  hart->for_block(at, before, [&] { return hart->note_jump(word, target), Access::passive; });
+  return target;
 }
 
 void Hart::restart(uint32_t start, bool as_kernel) {

@@ -2,8 +2,9 @@
 #pragma once
 
 #include <algorithm>
-#include <bitset>
+#include <array>
 #include <cstdint>
+#include <exception>
 
 #include "arch/costs.hpp"
 #include "sim/riscv/bus.hpp"
@@ -12,9 +13,19 @@
 
 namespace sfpusim::riscv {
 
+class Translator;
+
 class Hart {
  public:
   enum class Stop : uint8_t { budget, blocked, parked };
+
+  /// Where a stretch of instructions has led.
+  struct Exit {
+    enum Why : uint32_t { onward, backward, blocked, untranslated };  // NOLINT(performance-enum-size): half a register.
+
+    uint32_t pc;
+    Why why;
+  };
 
   /// The call that firmware made last. Firmware calls nothing but a kernel through a pointer.
   struct Call {
@@ -33,8 +44,9 @@ class Hart {
   uint64_t cycles = 0;
   uint64_t instructions = 0;
 
-  /// Stops at the first jump after `budget` instructions, if nothing else has stopped it.
-  Stop run(Device& device, DecodeCache& cache, uint64_t budget);
+  /// Stops at the first jump after `budget` instructions, if nothing else has stopped it. A translator changes nothing
+  /// but the speed.
+  Stop run(Device& device, DecodeCache& cache, uint64_t budget, Translator* translator = nullptr);
 
   /// Leaves reset at `start`. With `as_kernel`, that counts as the last call's work.
   void restart(uint32_t start, bool as_kernel = false);
@@ -59,23 +71,36 @@ class Hart {
   void abandon_kernel();
 
  private:
+  friend class Translator;
+  friend class X86Code;
+
   [[nodiscard]] uint8_t* ram_at(uint32_t address) const { return ram_at(address, shared_); }
   [[nodiscard]] uint8_t* ram_at(uint32_t address, const Ram& shared) const {
     if (local_.holds(address)) return local_.at(address);
     return shared.holds(address) ? shared.at(address) : nullptr;
   }
 
-  /// False if the device is not ready.
+  /// Up to the first jump.
+  Exit interpret(DecodeCache& cache);
   template <class T>
-  bool load(Device& device, const Decoded& in, uint32_t address);
+  Access load(uint32_t address, uint32_t rd);
   template <class T>
-  bool store(Device& device, uint32_t address, T value);
+  Access store(uint32_t address, uint32_t value);
   void run_atomic(const Decoded& in);
-  void access_csr(Device& device, const Decoded& in);
-  uint32_t push(Device& device);
+  void access_csr(const Decoded& in);
+  uint32_t push();
   bool is_predicted(uint32_t at, bool taken, uint32_t offset);
   void set_in_kernel(bool in_kernel);
-  void note_jump(const Decoded& in, uint32_t at, uint32_t target);
+  void note_jump(uint32_t word, uint32_t target);
+
+  // What a translated block calls, at the instruction `at`, with `before` of its own not yet counted. No exception can
+  // pass through a block, so one is kept in `failure_`, and the access is blocked.
+  using BlockAccess = Access(Hart*, uint32_t address, uint32_t at, uint32_t before, uint32_t rd_or_value);
+  static BlockAccess* access_for_block(Kind kind);
+  static Access push_for_block(Hart* hart, uint32_t length, uint32_t at, uint32_t before);
+  static uint32_t jump_for_block(Hart* hart, uint32_t target, uint32_t at, uint32_t before, uint32_t word);
+  template <class Work>
+  Access for_block(uint32_t at, uint32_t before, Work work);
 
   const ChipCosts* costs_;
   Ram shared_;
@@ -83,10 +108,13 @@ class Hart {
   Ram storable_;
   Ram local_;
   Ram code_;
-  IdleLoop idle_;
+  Device* device_ = nullptr;
+  uint64_t limit_ = 0;
+  std::exception_ptr failure_;
   Call call_;
+  IdleLoop idle_;
   uint64_t kernel_cycles_ = 0;  ///< In a kernel, less the cycle at which it began.
-  std::bitset<1 << 13> last_taken_;
+  std::array<uint8_t, 1 << 10> last_taken_{};  ///< A bit for each branch.
 };
 
 }  // namespace sfpusim::riscv

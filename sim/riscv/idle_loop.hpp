@@ -18,24 +18,30 @@ struct Watch {
 };
 
 /// A hart that comes back to a backward jump with the same registers, having changed nothing, will do so for as long as
-/// its loads give the same values. The state to compare with is taken again after 1, 2, 4... jumps (Brent's method), so
-/// loops of any shape are found, and a long counted loop costs little.
+/// its loads give the same values. The state to compare with is taken again at ever longer intervals (Brent's method),
+/// so loops of any shape are found. Only the start of each interval is watched, so a long counted loop costs little.
 class IdleLoop {
  public:
-  void changed_something() { quiet_jumps_ = 0; }
+  static constexpr uint32_t first_count = 2;
+
+  /// Counts backward jumps from the last change. An anchor is taken at each power of four.
+  uint32_t jumps = first_count;
+
+  void changed_something() { jumps = first_count; }
+  [[nodiscard]] bool is_watching() const { return jumps - anchor_ <= anchor_ / 4; }
 
   void loaded(uint32_t address, uint32_t size, uint32_t value) {
-    if (quiet_jumps_ < first_anchor) return;
+    if (!is_watching()) return;
     if (loads_ < watches_.size()) watches_[loads_] = {address, size, value};
     ++loads_;
   }
 
   bool is_idle_at(uint32_t pc, const Gprs& x) {
-    if (quiet_jumps_ >= first_anchor && pc == pc_ && loads_ <= watches_.size() &&
-        std::equal(x.begin(), x.end() - 1, x_.begin())) {
+    if (is_watching() && pc == pc_ && loads_ <= watches_.size() && std::equal(x.begin(), x.end() - 1, x_.begin()))
       return true;
-    }
-    if (++quiet_jumps_ >= first_anchor && std::has_single_bit(quiet_jumps_)) {
+    ++jumps;
+    if ((jumps & (jumps - 1)) == 0 && (jumps & 0x5555'5555) != 0) {
+      anchor_ = jumps;
       pc_ = pc;
       x_ = x;
       loads_ = 0;
@@ -47,9 +53,7 @@ class IdleLoop {
   [[nodiscard]] std::span<const Watch> watches() const { return {watches_.data(), std::min(loads_, watches_.size())}; }
 
  private:
-  static constexpr uint64_t first_anchor = 2;
-
-  uint64_t quiet_jumps_ = 0;
+  uint32_t anchor_ = 4;
   size_t loads_ = 0;
   uint32_t pc_ = 0;
   Gprs x_{};

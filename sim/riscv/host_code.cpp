@@ -1,0 +1,311 @@
+// The x86-64 form of a block. RISC-V registers stay in the hart. RAM is reached directly, and all else by a call.
+#include "sim/riscv/host_code.hpp"
+
+#ifdef __x86_64__
+
+#include <algorithm>
+#include <deque>
+#include <functional>
+
+#include "base/mapping.hpp"
+#include "sim/riscv/host_alu.hpp"
+
+namespace sfpusim::riscv {
+
+/// While blocks run, rbx is the hart, rbp its code, r12 its local RAM, r13 the idle loop's count, and r14 what a change
+/// resets that to. Between two blocks, eax is the pc.
+class X86Code final : public HostCode, Xbyak::CodeGenerator {
+ public:
+  explicit X86Code(Mapping memory)
+      : CodeGenerator(memory.bytes().size(), memory.bytes().data()), memory_(std::move(memory)) {}
+
+  [[nodiscard]] bool has_room_for(size_t words) const override {
+    return getSize() + (words + 4) * most_bytes_a_word <= memory_.bytes().size();
+  }
+
+  void clear() override {
+    reset();
+    enter_ = nullptr;
+  }
+
+  const void* translate(const Hart& hart, uint32_t pc, std::span<const uint32_t> words) override {
+    hart_ = &hart;
+    if (enter_ == nullptr) emit_entry_and_exits();
+    start_ = pc;
+    in_eax_ = discarded;
+    const void* entry = emit_comparison(words);
+    const uint32_t end = pc + 4 * words.size();
+    for (at_ = pc; at_ != end; at_ += 4) {
+      const Decoded in = decode(words[(at_ - pc) / 4]);
+      in.kind == Kind::tensix ? emit_push(words.subspan((at_ - pc) / 4)) : emit(in);
+    }
+    if (decode(words.back()).kind < Kind::beq) count(words.size()), go_to(end, false);
+    for (; !rare_.empty(); rare_.pop_front()) rare_.front()();
+    labels_.clear();
+    return entry;
+  }
+
+  void link(uint32_t pc, const void* entry) override { links()[link_of(pc)] = entry; }
+
+  Hart::Exit run(Hart& hart, uint32_t pc) override {
+    return enter_ != nullptr ? enter_(&hart, pc) : Hart::Exit{pc, Hart::Exit::untranslated};
+  }
+
+ private:
+  static constexpr size_t most_bytes_a_word = 256;
+  static constexpr uint32_t link_count = 1 << 14;
+  /// Puts all the registers within a byte's reach of rbx.
+  static constexpr int bias = 64;
+
+  // An instruction RAM high in the address space is kept clear of the code at the start of L1.
+  static uint32_t link_of(uint32_t pc) { return (pc / 4 ^ pc >> 31 << 12) % link_count; }
+  [[nodiscard]] const void** links() const { return reinterpret_cast<const void**>(memory_.bytes().data()); }
+
+  template <class T>
+  [[nodiscard]] Xbyak::Address field(const T& member) const {
+    const auto offset = reinterpret_cast<const uint8_t*>(&member) - reinterpret_cast<const uint8_t*>(hart_);
+    return Xbyak::AddressFrame(8 * sizeof(T))[rbx + static_cast<int>(offset - bias)];
+  }
+  [[nodiscard]] Xbyak::Address x(uint8_t index) const { return field(hart_->x[index]); }
+
+  Xbyak::Label& label() { return labels_.emplace_back(); }
+  /// Code that goes after the block.
+  template <class Emit>
+  Xbyak::Label& rarely(Emit emit) {
+    Xbyak::Label& start = label();
+    rare_.push_back([this, &start, emit, at = at_] { at_ = at, L(start), emit(); });
+    return start;
+  }
+
+  void emit_entry_and_exits() {
+    setSize(link_count * sizeof(void*) + 4096);  // A host is slow to write on a page that it runs.
+    const std::array saved{rbx, rbp, r12, r13, r14};
+    const uint8_t* leave = getCurr();
+    mov(field(hart_->idle_.jumps), r13d);
+    std::for_each(saved.rbegin(), saved.rend(), [&](const Xbyak::Reg64& each) { pop(each); });
+    ret();
+    for (size_t why = 0; why < exits_.size(); ++why) {
+      exits_[why] = getCurr();
+      mov(rcx, why << 32), or_(rax, rcx), jmp(leave);
+    }
+    std::fill_n(links(), link_count, exits_[Hart::Exit::untranslated]);
+
+    enter_ = getCurr<decltype(enter_)>();
+    for (const Xbyak::Reg64& each : saved) push(each);
+    lea(rbx, ptr[rdi + bias]);
+    mov(rbp, field(hart_->code_.bytes));
+    mov(r12, field(hart_->local_.bytes));
+    mov(r13d, field(hart_->idle_.jumps));
+    mov(r14d, IdleLoop::first_count);
+    mov(eax, esi);
+    follow_link();
+  }
+
+  void follow_link() {
+    mov(ecx, eax), shr(ecx, 31), shl(ecx, 14), xor_(ecx, eax), and_(ecx, 4 * (link_count - 1));
+    lea(rdx, ptr[rip + static_cast<const void*>(links())]);
+    jmp(ptr[rdx + rcx * 2]);
+  }
+
+  /// Gives the entry, which comes after a copy of the words.
+  const void* emit_comparison(std::span<const uint32_t> words) {
+    const uint8_t* const other = exits_[Hart::Exit::untranslated];
+    const uint32_t offset = start_ - hart_->code_.base;
+    const uint8_t* const copy = getCurr();
+    if (words.size() >= 4) db(reinterpret_cast<const uint8_t*>(words.data()), words.size_bytes());
+    const void* const entry = getCurr();
+    cmp(eax, start_), jne(other);
+    if (words.size() < 4) {
+      for (size_t i = 0; i < words.size(); ++i) cmp(dword[rbp + offset + 4 * i], words[i]), jne(other);
+      return entry;
+    }
+    for (size_t i = 0; i < words.size(); i += 4) {
+      const size_t first = 4 * std::min(i, words.size() - 4);
+      const Xbyak::Xmm& same = i == 0 ? xmm0 : xmm1;
+      movups(same, ptr[rbp + offset + first]), movups(xmm2, ptr[rip + static_cast<const void*>(copy + first)]);
+      pcmpeqd(same, xmm2);
+      if (i != 0) andps(xmm0, same);
+    }
+    movmskps(ecx, xmm0), cmp(ecx, 15), jne(other);
+    return entry;
+  }
+
+  void fetch(uint8_t index) {
+    if (index != in_eax_) mov(eax, x(index));
+  }
+  void retire(uint8_t index) {
+    mov(x(index), eax);
+    in_eax_ = index;
+  }
+  void count(uint32_t instructions) { add(field(hart_->cycles), instructions), add(field(hart_->instructions), instructions); }
+
+  void emit(const Decoded& in) {
+    using enum Kind;
+    if (in.kind == nop) return;
+    if (in.kind >= jal) return emit_jump(in);
+    if (in.kind >= beq) return emit_branch(in);
+    if (in.kind >= lb) return emit_access(in);
+    if (in.kind == lui || in.kind == auipc || (in.kind == addi && in.rs1 == 0)) {
+      mov(x(in.rd), in.imm + (in.kind == auipc ? at_ : 0));
+      if (in.rd == in_eax_) in_eax_ = discarded;
+      return;
+    }
+    if (in.kind == multiply || in.kind == divide)
+      CodeGenerator::add(field(hart_->cycles), (in.kind == multiply ? hart_->costs_->multiply : hart_->costs_->divide) - 1);
+    if (in.kind >= add) in.rs2 == in_eax_ ? mov(ecx, eax) : mov(ecx, x(in.rs2));
+    fetch(in.rs1);
+    emit_alu(*this, in);
+    retire(in.rd);
+  }
+
+  /// Its second argument is in esi, and any fifth in r8.
+  template <class Function>
+  void call_hart(Function* function) {
+    lea(rdi, ptr[rbx - bias]), mov(edx, at_), mov(ecx, (at_ - start_) / 4);
+    mov(rax, reinterpret_cast<uintptr_t>(function)), call(rax);
+  }
+
+  void take_access() {
+    cmp(al, static_cast<uint32_t>(Access::active)), ja(exits_[Hart::Exit::blocked]), cmove(r13d, r14d);
+  }
+
+  void emit_push(std::span<const uint32_t> words) {
+    uint32_t length = 1;
+    while (length < std::min<size_t>(words.size(), longest_push) && (words[length] & 3) != 3) ++length;
+    mov(esi, length), call_hart(&Hart::push_for_block), take_access();
+    at_ += 4 * (length - 1);
+    in_eax_ = discarded;
+  }
+
+  void emit_access(const Decoded& in) {
+    using enum Kind;
+    const int size = in.kind == lw || in.kind == sw ? 4 : in.kind == lb || in.kind == lbu || in.kind == sb ? 1 : 2;
+    const Ram& shared = in.kind >= sb ? hart_->storable_ : hart_->loadable_;
+    const uint32_t local_base = hart_->local_.base;
+    fetch(in.rs1);
+    CodeGenerator::add(eax, in.imm - local_base);
+    Xbyak::Label& done = label();
+    cmp(eax, field(hart_->local_.size));
+    jae(rarely([=, this, &shared, &done] {
+          Xbyak::Label& device = label();
+          lea(esi, ptr[rax + static_cast<int32_t>(local_base)]), mov(eax, esi), CodeGenerator::sub(eax, field(shared.base));
+          cmp(eax, field(shared.size)), jae(device);
+          mov(rdx, field(shared.bytes)), access_ram(in, size, rdx), jmp(done, T_NEAR);
+          L(device), access_device(in), jmp(done, T_NEAR);
+        }),
+        T_NEAR);
+    access_ram(in, size, r12);
+    L(done);
+    in_eax_ = in.kind >= sb ? discarded : in.rd;
+  }
+
+  /// At the offset in eax, which the hardware rounds down.
+  void access_ram(const Decoded& in, int size, const Xbyak::Reg64& ram) {
+    if (size > 1) and_(eax, -size);
+    const Xbyak::Address place = Xbyak::AddressFrame(8 * size)[ram + rax];
+    if (in.kind >= Kind::sb) {
+      const Xbyak::Reg value = ecx.changeBit(8 * size);
+      mov(ecx, x(in.rs2)), cmp(place, value), cmovne(r13d, r14d), mov(place, value);
+      return;
+    }
+    size == 4 ? mov(eax, place) : in.kind < Kind::lw ? movsx(eax, place) : movzx(eax, place);
+    mov(x(in.rd), eax);
+  }
+
+  void access_device(const Decoded& in) {
+    in.kind >= Kind::sb ? mov(r8d, x(in.rs2)) : mov(r8d, in.rd);
+    call_hart(Hart::access_for_block(in.kind)), take_access();
+    if (in.kind < Kind::sb) mov(eax, x(in.rd));
+  }
+
+  void emit_branch(const Decoded& in) {
+    count((at_ - start_) / 4 + 1);
+    fetch(in.rs1);
+    in.rs2 == 0 ? cmp(eax, 0) : cmp(eax, x(in.rs2));
+    Xbyak::Label& taken = label();
+    switch (in.kind) {
+      case Kind::beq: je(taken, T_NEAR); break;
+      case Kind::bne: jne(taken, T_NEAR); break;
+      case Kind::blt: jl(taken, T_NEAR); break;
+      case Kind::bge: jge(taken, T_NEAR); break;
+      case Kind::bltu: jb(taken, T_NEAR); break;
+      default: jae(taken, T_NEAR);
+    }
+    predict(in, false), go_to(at_ + 4, false);
+    L(taken), predict(in, true), go_to(at_ + in.imm, at_ + in.imm <= at_);
+  }
+
+  /// As Hart::is_predicted does.
+  void predict(const Decoded& in, bool taken) {
+    if (static_cast<int32_t>(in.imm) <= 0) return taken ? void() : add(field(hart_->cycles), hart_->costs_->mispredict);
+    const Xbyak::Address last = field(hart_->last_taken_[at_ / 32 % hart_->last_taken_.size()]);
+    const uint32_t bit = 1 << at_ / 4 % 8;
+    Xbyak::Label& right = label();
+    test(last, bit);
+    taken ? jnz(right) : jz(right);
+    mov(ecx, bit), xor_(last, cl), add(field(hart_->cycles), hart_->costs_->mispredict);
+    L(right);
+  }
+
+  void emit_jump(const Decoded& in) {
+    in.kind == Kind::jal ? mov(eax, at_ + in.imm) : (fetch(in.rs1), add(eax, in.imm), and_(eax, ~1U));
+    Xbyak::Label& noted = label();
+    Xbyak::Label& note = rarely([=, this, &noted] {
+      mov(esi, eax), mov(r8d, in.word), call_hart(&Hart::jump_for_block), jmp(noted, T_NEAR);
+    });
+    cmp(eax, field(hart_->call_.returns_to)), je(note, T_NEAR);
+    if (in.rd != discarded) cmp(field(hart_->call_.in_kernel), 0), je(note, T_NEAR);
+    L(noted);
+    if (in.rd != discarded) mov(x(in.rd), at_ + 4);
+    count((at_ - start_) / 4 + 1);
+    if (in.kind == Kind::jal) return go_to(at_ + in.imm, at_ + in.imm <= at_);
+
+    Xbyak::Label& onward = label();
+    mov(eax, eax), lea(ecx, ptr[rax + static_cast<int32_t>(-hart_->code_.base)]);
+    cmp(ecx, hart_->code_.size), jae(exits_[Hart::Exit::onward]);
+    cmp(eax, at_), ja(onward);
+    test(al, 3), jnz(exits_[Hart::Exit::backward]), count_backward_jump();
+    L(onward), test(al, 3), jnz(exits_[Hart::Exit::onward]), follow_link();
+  }
+
+  /// The hart itself counts the jumps at which the budget ends, or the idle loop may take an anchor.
+  void count_backward_jump() {
+    lea(ecx, ptr[r13 + 1]), test(ecx, r13d), jz(exits_[Hart::Exit::backward]);
+    mov(rdx, field(hart_->instructions)), cmp(rdx, field(hart_->limit_)), jae(exits_[Hart::Exit::backward]);
+    mov(r13d, ecx);
+  }
+
+  void go_to(uint32_t target, bool backward) {
+    mov(eax, target);
+    if (!hart_->code_.holds(target)) return jmp(exits_[Hart::Exit::onward]);
+    if (target % 4 != 0) return jmp(exits_[backward ? Hart::Exit::backward : Hart::Exit::onward]);
+    if (backward) count_backward_jump();
+    jmp(ptr[rip + static_cast<const void*>(&links()[link_of(target)])]);
+  }
+
+  Mapping memory_;  ///< The links, and then the code.
+  Hart::Exit (*enter_)(Hart*, uint32_t) = nullptr;
+  std::array<const uint8_t*, 4> exits_{};
+
+  // Of the block that is being translated.
+  const Hart* hart_ = nullptr;
+  uint32_t start_ = 0;
+  uint32_t at_ = 0;
+  uint8_t in_eax_ = discarded;
+  std::deque<Xbyak::Label> labels_;
+  std::deque<std::function<void()>> rare_;
+};
+
+std::unique_ptr<HostCode> HostCode::create(size_t capacity) {
+  Mapping memory(capacity);
+  if (!Xbyak::CodeArray::protect(memory.bytes().data(), capacity, Xbyak::CodeArray::PROTECT_RWE)) return nullptr;
+  return std::make_unique<X86Code>(std::move(memory));
+}
+
+}  // namespace sfpusim::riscv
+
+#else
+
+std::unique_ptr<sfpusim::riscv::HostCode> sfpusim::riscv::HostCode::create(size_t /*capacity*/) { return nullptr; }
+
+#endif

@@ -1,0 +1,63 @@
+#include "sim/riscv/translator.hpp"
+
+#include <algorithm>
+
+#include "sim/riscv/host_code.hpp"
+
+namespace sfpusim::riscv {
+namespace {
+
+constexpr size_t longest_block = 96;
+
+bool is_translated(Kind kind) { return kind != Kind::illegal && kind != Kind::atomic && kind != Kind::csr; }
+
+/// Up to and with the first branch or jump.
+std::span<const uint32_t> block_in(std::span<const uint32_t> code) {
+  for (size_t i = 0; i < std::min(code.size(), longest_block); ++i) {
+    const Kind kind = decode(code[i]).kind;
+    if (!is_translated(kind)) return code.first(i);
+    if (kind >= Kind::beq) return code.first(i + 1);
+  }
+  return code.first(std::min(code.size(), longest_block));
+}
+
+}  // namespace
+
+std::unique_ptr<Translator> Translator::create(size_t capacity) {
+  std::unique_ptr<HostCode> code = HostCode::create(capacity);
+  return code ? std::unique_ptr<Translator>(new Translator(std::move(code))) : nullptr;
+}
+
+Translator::Translator(std::unique_ptr<HostCode> code) : code_(std::move(code)) {}
+Translator::~Translator() = default;
+
+Hart::Exit Translator::run(Hart& hart, uint32_t pc) {
+  for (;;) {
+    const Hart::Exit exit = code_->run(hart, pc);
+    if (exit.why != Hart::Exit::untranslated) return exit;
+    pc = exit.pc;
+    const void* entry = find(hart, pc);
+    if (entry == nullptr) return exit;
+    code_->link(pc, entry);
+  }
+}
+
+const void* Translator::find(const Hart& hart, uint32_t pc) {
+  const std::span code(reinterpret_cast<const uint32_t*>(hart.code_.at(pc)),
+                       (hart.code_.size - (pc - hart.code_.base)) / 4);
+  const uint64_t key = uint64_t{pc} << 32 | code[0];
+  if (const auto found = blocks_.find(key); found != blocks_.end()) {
+    for (const auto& [words, entry] : found->second) {
+      if (words.size() <= code.size() && std::equal(words.begin(), words.end(), code.begin())) return entry;
+    }
+  }
+  const std::span<const uint32_t> words = block_in(code);
+  if (words.empty()) return nullptr;
+  if (!code_->has_room_for(words.size())) {
+    code_->clear();
+    blocks_.clear();
+  }
+  return blocks_[key].emplace_back(Block{{words.begin(), words.end()}, code_->translate(hart, pc, words)}).entry;
+}
+
+}  // namespace sfpusim::riscv

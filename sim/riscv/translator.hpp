@@ -1,0 +1,40 @@
+// Keeps the host's own code for the RISC-V blocks that have run.
+#pragma once
+
+#include <cstdint>
+#include <memory>
+#include <unordered_map>
+#include <vector>
+
+#include "sim/riscv/hart.hpp"
+
+namespace sfpusim::riscv {
+
+class HostCode;
+
+/// Serves all the harts that one host thread runs. They must be of one chip, with code and RAM of the same sizes. A
+/// block compares its words as it is entered, so new code needs no invalidation. The memory that it takes is bounded.
+class Translator {
+ public:
+  /// Null on a host that is not x86-64, or that refuses to run generated code.
+  static std::unique_ptr<Translator> create(size_t capacity = 8 << 20);
+  ~Translator();
+
+  /// Runs from block to block, to the same effect as the hart's interpreter, for as long as it needs no help.
+  Hart::Exit run(Hart& hart, uint32_t pc);
+
+ private:
+  struct Block {
+    std::vector<uint32_t> words;
+    const void* entry;
+  };
+
+  explicit Translator(std::unique_ptr<HostCode> code);
+  /// Null if the first instruction is one for the interpreter.
+  const void* find(const Hart& hart, uint32_t pc);
+
+  std::unique_ptr<HostCode> code_;
+  std::unordered_map<uint64_t, std::vector<Block>> blocks_;  ///< By address and first word.
+};
+
+}  // namespace sfpusim::riscv
