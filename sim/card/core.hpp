@@ -67,6 +67,9 @@ class Port : public riscv::Device {
 
   /// Whether what it does now takes time in a launch.
   [[nodiscard]] bool is_metered() const;
+  riscv::Access load_any(uint32_t address, uint32_t size, uint32_t& value);
+  riscv::Access store_any(uint32_t address, uint32_t size, uint32_t value);
+  riscv::Access push_stored(uint32_t address, uint32_t value);
   riscv::Access store_register(uint32_t address, uint32_t size, uint32_t value);
   [[nodiscard]] bool is_in_buffers(uint32_t address) const;
   riscv::Access load_word(uint32_t address, uint32_t& value);

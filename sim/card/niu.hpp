@@ -56,6 +56,8 @@ class Niu {
 
   [[nodiscard]] uint32_t load(uint32_t offset) const;
 
+  /// Whether a store there can send a request.
+  [[nodiscard]] bool sends(uint32_t offset) const { return offset % (1 << buffer_shift_) / 4 == send_index_; }
   /// True if that sends a request, which `take_request` then gives.
   bool store(uint32_t offset, uint32_t value);
   NocRequest take_request(uint32_t offset);

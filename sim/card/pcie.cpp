@@ -68,6 +68,9 @@ Route Pcie::through_window(uint32_t window, int size_bits, uint64_t offset, size
 }
 
 Route Pcie::route(uint64_t address, size_t size) {
+  // The driver sets a window up before nearly every access.
+  if (const uint64_t at = address - bar0 - window_settings; at < windows_.size() && size <= windows_.size() - at)
+    return {std::span(windows_).subspan(at, size)};
   const uint64_t wide = address - bar4;
   if (blackhole_ && wide >> blackhole_wide_windows.size_bits < blackhole_wide_windows.count) {
     return through_window(blackhole_windows[0].count + (wide >> 32), blackhole_wide_windows.size_bits,
@@ -87,8 +90,7 @@ Route Pcie::route(uint64_t address, size_t size) {
   const auto within = [&](std::span<uint8_t> block, uint64_t at) {
     return at < block.size() && size <= block.size() - at ? block.subspan(at, size) : std::span<uint8_t>();
   };
-  for (const std::span<uint8_t> block : {within(windows_, offset - window_settings),
-                                         within(translation_, address - bar2), within(niu_, offset - blackhole_niu)}) {
+  for (const std::span<uint8_t> block : {within(windows_, offset - window_settings), within(translation_, address - bar2), within(niu_, offset - blackhole_niu)}) {
     if (!block.empty()) return {block};
   }
   if (offset < arc_memory || offset >= bar0_size)

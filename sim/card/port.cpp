@@ -58,14 +58,14 @@ Access Port::block_at(uint32_t address) {
 }
 
 /// The first word is pushed now, and each of the others a cycle later.
-inline uint32_t Port::push_words(uint32_t to_thread, std::span<tensix::Pushed> words) {
+[[gnu::always_inline]] inline uint32_t Port::push_words(uint32_t to_thread, std::span<tensix::Pushed> words) {
   blocked_at_ = address::push;
   if (core_.tensix_faulted_) return 0;
   if (is_trisc() && hart.call().kernels > core_.kernels_begun_) [[unlikely]] {
     core_.kernels_begun_ = hart.call().kernels;
     core_.tensix_.begin_kernel();
   }
-  words[0].gap = static_cast<uint16_t>(std::min<uint64_t>(hart.cycles - after_last_push_, UINT16_MAX));
+  words[0].gap = std::min<uint64_t>(hart.cycles - after_last_push_, tensix::Pushed::longest_gap);
   if (core_.meter) core_.meter->will_push(processor, to_thread);
   const size_t pushed = core_.tensix_.push(to_thread, words);
   if (core_.meter) core_.meter->pushed(to_thread, pushed);
@@ -80,8 +80,8 @@ uint32_t Port::push(std::span<const uint32_t> words) {
     fail(ErrorKind::input, "the word {:#010x} is no instruction that this processor can run", words[0]);
   }
   uint32_t count = 0;
-  for (; count < words.size() && words[count] != 0; ++count)
-    pushing_[count] = {std::rotr(words[count], 2), hart.pc + 4 * count};
+  for (const uint32_t pc = hart.pc; count < words.size() && words[count] != 0; ++count)
+    pushing_[count] = {std::rotr(words[count], 2), pc + 4 * count};
   return push_words(thread(), std::span(pushing_).first(count));
 }
 
@@ -90,7 +90,37 @@ inline bool Port::is_in_buffers(uint32_t address) const {
   return address < core_.l1().size() && address >= Meter::watched_l1;
 }
 
+// The counters of circular buffers and of the NoC are most of what kernels load and store here.
 Access Port::load(uint32_t address, uint32_t size, uint32_t& value) {
+  if (size != 4 || address - address::overlay >= Overlay::size || is_metered()) return load_any(address, size, value);
+  value = core_.overlay_.load(address - address::overlay);
+  return Access::passive;
+}
+
+Access Port::store(uint32_t address, uint32_t size, uint32_t value) {
+  if (address - address::push < 0x3'0000 &&
+      (processor == brisc || (is_trisc() && address - address::push < 0x1'0000))) {
+    return push_stored(address, value);
+  }
+  if (address - address::noc < 0x2'0000 && !core_.nius_[address >> 16 & 1].sends(address % 0x1'0000)) {
+    core_.nius_[address >> 16 & 1].store(address % 0x1'0000, value);
+    return Access::active;
+  }
+  if (const uint32_t index = (address - address::mop_config) / 4; index < 9 && is_trisc() && !core_.is_ethernet()) {
+    core_.tensix_.frontend(thread()).mop.config[index] = value;
+    return Access::active;
+  }
+  if (address - address::overlay >= Overlay::size || core_.meter) return store_any(address, size, value);
+  core_.overlay_.store(address - address::overlay, value);
+  return Access::active;
+}
+
+[[gnu::noinline]] Access Port::push_stored(uint32_t address, uint32_t value) {
+  tensix::Pushed word{value, hart.pc};
+  return push_words(thread() + ((address - address::push) >> 16), {&word, 1}) != 0 ? Access::active : Access::blocked;
+}
+
+[[gnu::noinline]] Access Port::load_any(uint32_t address, uint32_t size, uint32_t& value) {
   if (is_in_buffers(address)) [[unlikely]] {
     return core_.noc_.replay->load(core_, *this, address & -size, size, value);
   }
@@ -117,12 +147,7 @@ Access Port::load_word(uint32_t address, uint32_t& value) {
   return Access::passive;
 }
 
-Access Port::store(uint32_t address, uint32_t size, uint32_t value) {
-  if (address - address::push < 0x3'0000 &&
-      (processor == brisc || (is_trisc() && address - address::push < 0x1'0000))) {
-    tensix::Pushed word{value, hart.pc};
-    return push_words(thread() + ((address - address::push) >> 16), {&word, 1}) != 0 ? Access::active : Access::blocked;
-  }
+[[gnu::noinline]] Access Port::store_any(uint32_t address, uint32_t size, uint32_t value) {
   if (is_in_buffers(address)) [[unlikely]] {
     return core_.noc_.replay->store(core_, *this, address & -size, size, value);
   }
@@ -186,10 +211,6 @@ Access Port::load_tensix(uint32_t address, uint32_t& value) {
 
 Access Port::store_tensix(uint32_t address, uint32_t value) {
   tensix::Tensix& tensix = core_.tensix_;
-  if (const uint32_t index = (address - address::mop_config) / 4; index < 9 && is_trisc()) {
-    tensix.frontend(thread()).mop.config[index] = value;
-    return Access::active;
-  }
   if (address == address::thread_done || address == address::mop_done) return Access::passive;
   if (const uint32_t index = (address - address::semaphores) / 4; index < tensix.registers.semaphores.size()) {
     tensix.settle(thread());

@@ -1,6 +1,7 @@
 // Keeps the host's own code for the RISC-V blocks that have run.
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <unordered_map>
@@ -16,8 +17,9 @@ class HostCode;
 /// block compares its words as it is entered, so new code needs no invalidation. The memory that it takes is bounded.
 class Translator {
  public:
-  /// Null on a host that is not x86-64, or that refuses to run generated code.
-  static std::unique_ptr<Translator> create(size_t capacity = 8 << 20);
+  /// Null on a host that is not x86-64, or that refuses to run generated code. A block is translated at about
+  /// its `visits`th run, since that costs as much as interpreting it many times.
+  static std::unique_ptr<Translator> create(size_t capacity = 8 << 20, uint8_t visits = 16);
   ~Translator();
 
   /// Runs from block to block, to the same effect as the hart's interpreter, for as long as it needs no help.
@@ -29,12 +31,14 @@ class Translator {
     const void* entry;
   };
 
-  explicit Translator(std::unique_ptr<HostCode> code);
-  /// Null if the first instruction is one for the interpreter.
+  Translator(std::unique_ptr<HostCode> code, uint8_t visits);
+  /// Null if it is left to the interpreter.
   const void* find(const Hart& hart, uint32_t pc);
 
   std::unique_ptr<HostCode> code_;
   std::unordered_map<uint64_t, std::vector<Block>> blocks_;  ///< By address and first word.
+  uint8_t visits_to_translate_;
+  std::array<uint8_t, 1 << 14> visits_{};
 };
 
 }  // namespace sfpusim::riscv

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 
+#include "arch/matrix_costs.hpp"
 #include "sim/tensix/shadow/shadow.hpp"
 #include "sim/tensix/thread/address_counters.hpp"
 #include "sim/tensix/thread/scalar.hpp"
@@ -9,9 +10,12 @@
 namespace sfpusim::tensix {
 namespace {
 
-constexpr size_t longest_block = 4096;
 /// A load macro's longest delay, and then the longest latency.
 constexpr uint32_t longest_flight = 12;
+
+[[noreturn, gnu::noinline]] void fail_unknown(uint32_t word) {
+  fail(ErrorKind::input, "the Tensix instruction {:#010x} has the unknown opcode {:#04x}", word, word >> 24);
+}
 
 }  // namespace
 
@@ -22,25 +26,32 @@ Tensix::Tensix(Arch arch, std::span<uint8_t> l1, std::span<uint8_t> instruction_
       threads_{{{{registers, registers.threads[0], 0, l1, surroundings}, Frontend(arch)},
                 {{registers, registers.threads[1], 1, l1, surroundings}, Frontend(arch)},
                 {{registers, registers.threads[2], 2, l1, surroundings}, Frontend(arch)}}},
-      vector_unit_(cache) {
+      vector_unit_(cache),
+      block_(arch) {
   registers.arch = arch;
   registers.dst.valid.fill(true);
+}
+
+inline bool Tensix::extends_block(const Thread& thread) const {
+  return vector_user_ == &thread && !block_.empty() && !block_.full() && thread.gate.is_open();
 }
 
 size_t Tensix::push(uint32_t thread, std::span<const Pushed> words) {
   Thread& t = threads_[thread];
   size_t done = 0;
-  while (done < words.size() && !t.frontend.full()) {
-    bool waiting = !t.frontend.empty();
-    if (t.frontend.is_transparent()) {
+  while (done < words.size() && t.frontend.empty()) {
+    if (extends_block(t)) done += block_.add_through(t.frontend.replay(), words.subspan(done));
+    if (done == words.size()) return done;
+    if (t.frontend.replay().is_recording() || units_[words[done].word >> 24] == TensixUnit::expander) {
+      t.frontend.expand(words[done++]);
+      drain(t);
+    } else {
       done += issue_all(t, words.subspan(done));
-      if (done == words.size()) break;
-      waiting = units_[words[done].word >> 24] != TensixUnit::expander;
+      if (done == words.size()) return done;
+      if (units_[words[done].word >> 24] != TensixUnit::expander) break;
     }
-    t.frontend.push(words[done++]);
-    if (!waiting) drain(t);
   }
-  return done;
+  return done + t.frontend.enqueue(words.subspan(done));
 }
 
 bool Tensix::advance_regardless() {
@@ -66,64 +77,52 @@ bool Tensix::drain(Thread& thread) {
   for (std::span<const Pushed> words; !(words = thread.frontend.ready()).empty(); moved = true) {
     const size_t done = issue_all(thread, words);
     thread.frontend.pop(done);
-    if (done == words.size()) continue;
-    if (const auto [word, pc, gap, expanded] = words[done]; units_[word >> 24] == TensixUnit::expander) {
+    if (done == words.size()) {
+      Frontend& frontend = thread.frontend;
+      if (extends_block(thread)) frontend.dequeue(block_.add_through(frontend.replay(), frontend.unexpanded()));
+      continue;
+    }
+    if (const uint32_t word = words[done].word; units_[word >> 24] == TensixUnit::expander) {
       const Error error(ErrorKind::input, fmt::format("{} comes out of a MOP or a REPLAY, which cannot run it",
                                                       mnemonic(opcode_of(word))));
-      throw ThreadFault(error, thread.context.thread_number, pc);
+      throw ThreadFault(error, thread.context.thread_number, words[done].pc);
     }
     return moved || done > 0;
   }
   return moved;
 }
 
-/// The words that touch nothing but the counters can stay among the vector unit's own.
-inline bool Tensix::joins_block(uint32_t word) const {
-  const Opcode opcode = opcode_of(word);
-  if (units_[word >> 24] == TensixUnit::vector) [[likely]] {
-    return true;
-  }
-  return opcode == Opcode::incrwc || opcode == Opcode::nop || opcode == Opcode::dmanop ||
-         (opcode == Opcode::setrwc && bit_field(word, 23, 22) == 0);
-}
-
 size_t Tensix::issue_all(Thread& thread, std::span<const Pushed> words) {
-  size_t done = 0;
-  while (done < words.size()) {
-    const uint32_t word = words[done].word;
+  std::span<const Pushed> left = words;
+  while (!left.empty()) {
+    const uint32_t word = left[0].word;
     const TensixUnit unit = units_[word >> 24];
     if (unit == TensixUnit::expander) break;
     if (!thread.gate.is_open() && thread.gate.holds(word, unit, thread.context)) break;
     const bool has_block = vector_user_ == &thread && !block_.empty();
-    if (unit == TensixUnit::vector || (has_block && (joins_block(word) || opcode_of(word) == Opcode::stallwait))) {
-      if (opcode_of(word) == Opcode::stallwait) thread.gate.latch(word, thread.context);
-      size_t end = done + 1;
-      const size_t most = thread.gate.is_open() ? words.size() : end;
-      while (end < most && joins_block(words[end].word)) ++end;
-      collect(thread, words.subspan(done, end - done));
-      done = end;
-    } else if (issue(thread, words[done], unit)) {
-      ++done;
-    } else {
-      break;
-    }
+    const bool joins = unit == TensixUnit::vector || (has_block && (block_.joins(word) || opcode_of(word) == Opcode::stallwait));
+    const size_t taken = joins ? collect(thread, left) : issue(thread, left, unit);
+    if (taken == 0) break;
+    left = left.subspan(taken);
   }
-  return done;
+  return words.size() - left.size();
 }
 
-inline void Tensix::collect(Thread& thread, std::span<const Pushed> words) {
-  if (vector_user_ != &thread || block_.size() >= longest_block) run_block();
+[[gnu::noinline]] size_t Tensix::collect(Thread& thread, std::span<const Pushed> words) {
+  if (opcode_of(words[0].word) == Opcode::stallwait) thread.gate.latch(words[0].word, thread.context);
+  if (vector_user_ != &thread || block_.full()) run_block();
   vector_user_ = &thread;
-  words.size() == 1 ? block_.push_back(words[0]) : void(block_.insert(block_.end(), words.begin(), words.end()));
+  block_.add(words[0]);
+  return 1 + (thread.gate.is_open() ? block_.add_while_joining(words.subspan(1)) : 0);
 }
 
-void Tensix::run_block() {
+[[gnu::noinline]] void Tensix::run_block() {
   if (block_.empty()) return;
   Context& context = vector_user_->context;
-  context.pc = block_.front().pc;
+  context.pc = block_.words()[0].pc;
   try {
-    if (shadow_ != nullptr) shadow_->before(vector_unit_, block_, 0, context);
-    const Cycles cycles = vector_unit_.run(block_, context);
+    if (shadow_ != nullptr) shadow_->before(vector_unit_, block_.words(), 0, context);
+    const Cycles cycles = vector_unit_.run(block_.words(), context);
     if (shadow_ != nullptr) shadow_->after(context);
     if (cycle_sink != nullptr) cycle_sink->ran_block(context.thread_number, cycles);
   } catch (const ErrorAt& error) {
@@ -134,29 +133,41 @@ void Tensix::run_block() {
   in_flight_for_ = longest_flight;
 }
 
-inline bool Tensix::issue(Thread& thread, const Pushed& word, TensixUnit unit) {
+/// A STALLWAIT or a semaphore is how a kernel waits for its results.
+[[gnu::noinline]] void Tensix::wait_for_vector_unit(Thread& thread, TensixUnit unit) {
+  const uint32_t cycles = unit == TensixUnit::sync ? in_flight_for_ : 1;
+  idle_vector_unit(cycles, thread.context);
+  in_flight_for_ -= cycles;
+}
+
+[[gnu::always_inline]] inline size_t Tensix::issue(Thread& thread, std::span<const Pushed> words, TensixUnit unit) {
+  Context& context = thread.context;
   const bool uses_vector_unit = vector_user_ == &thread;
   if (uses_vector_unit && !block_.empty()) run_block();
   try {
-    thread.context.pc = word.pc;
-    if (uses_vector_unit && in_flight_for_ > 0) {
-      // A STALLWAIT or a semaphore is how a kernel waits for its results.
-      const uint32_t cycles = unit == TensixUnit::sync ? in_flight_for_ : 1;
-      idle_vector_unit(cycles, thread.context);
-      in_flight_for_ -= cycles;
+    context.pc = words[0].pc;
+    const bool in_flight = uses_vector_unit && in_flight_for_ > 0;
+    if (in_flight) wait_for_vector_unit(thread, unit);
+    size_t taken = 1;
+    Cycles cycles = blocked;
+    if (shadow_ != nullptr) [[unlikely]] {
+      shadow_->before(words[0].word, context);
+    } else if (MatrixUnit::is_arithmetic(words[0].word) && !in_flight) {
+      taken = matrix_unit_.compute(words, context);
+      if (taken == 0) return 0;
+      cycles = static_cast<Cycles>(taken) * matrix_costs::instruction;
     }
-    if (shadow_ != nullptr) shadow_->before(word.word, thread.context);
-    const Cycles cycles = execute(thread, word.word, unit);
-    if (shadow_ != nullptr && cycles != blocked) shadow_->after(thread.context);
-    if (cycle_sink != nullptr && cycles != blocked)
-      cycle_sink->ran(thread.context.thread_number, word.word, unit, cycles);
-    return cycles != blocked;
+    if (cycles == blocked) cycles = execute(thread, words[0].word, unit);
+    if (cycles == blocked) return 0;
+    if (shadow_ != nullptr) shadow_->after(context);
+    if (cycle_sink != nullptr) cycle_sink->ran(context.thread_number, words[taken - 1].word, unit, cycles);
+    return taken;
   } catch (const Error& error) {
-    throw ThreadFault(error, thread.context.thread_number, word.pc);
+    throw ThreadFault(error, context.thread_number, context.pc);
   }
 }
 
-inline Cycles Tensix::execute(Thread& thread, uint32_t word, TensixUnit unit) {
+[[gnu::always_inline]] inline Cycles Tensix::execute(Thread& thread, uint32_t word, TensixUnit unit) {
   const Context& context = thread.context;
   switch (unit) {
     case TensixUnit::none: return 1;
@@ -177,12 +188,11 @@ inline Cycles Tensix::execute(Thread& thread, uint32_t word, TensixUnit unit) {
       take_seed();
       return cycles;
     }
-    default: fail(ErrorKind::input, "the Tensix instruction {:#010x} has the unknown opcode {:#04x}", word, word >> 24);
+    default: fail_unknown(word);
   }
 }
 
-void Tensix::settle(uint32_t thread) {
-  if (vector_user_ != &threads_[thread]) return;
+void Tensix::finish_vector_work() {
   run_block();
   if (in_flight_for_ > 0) idle_vector_unit(std::exchange(in_flight_for_, 0), vector_user_->context);
 }

@@ -5,7 +5,6 @@
 #include <optional>
 #include <span>
 #include <string>
-#include <vector>
 
 #include "base/error.hpp"
 #include "sim/tensix/fpu/matrix_unit.hpp"
@@ -14,6 +13,7 @@
 #include "sim/tensix/thread/configuration.hpp"
 #include "sim/tensix/thread/frontend.hpp"
 #include "sim/tensix/thread/sync.hpp"
+#include "sim/tensix/thread/vector_words.hpp"
 #include "sim/tensix/unpack/unpackers.hpp"
 
 namespace sfpusim::tensix {
@@ -30,7 +30,8 @@ struct ThreadFault : Error {
   uint32_t pc;
 };
 
-/// Is told of each instruction that has run, and for how long it held its unit.
+/// Is told of each instruction that has run, and for how long it held its unit. Of a run of the matrix unit's arithmetic
+/// on the same Src banks, it is told the last word and the sum.
 class CycleSink {
  public:
   virtual ~CycleSink() = default;
@@ -63,7 +64,9 @@ class Tensix {
   bool advance_regardless();
 
   /// Before a RISC-V core looks at, or changes, what the thread's instructions use.
-  void settle(uint32_t thread);
+  void settle(uint32_t thread) {
+    if (vector_user_ == &threads_[thread]) finish_vector_work();
+  }
 
   [[nodiscard]] bool is_idle(uint32_t thread) const { return threads_[thread].frontend.empty(); }
   Frontend& frontend(uint32_t thread) { return threads_[thread].frontend; }
@@ -98,13 +101,16 @@ class Tensix {
     VectorUnit vector_unit;
   };
 
+  [[nodiscard]] bool extends_block(const Thread& thread) const;
   bool drain(Thread& thread);
   /// Returns how many went to their units. It stops at one that must wait, and at a MOP or a REPLAY.
   size_t issue_all(Thread& thread, std::span<const Pushed> words);
-  bool issue(Thread& thread, const Pushed& word, TensixUnit unit);
-  [[nodiscard]] bool joins_block(uint32_t word) const;
-  void collect(Thread& thread, std::span<const Pushed> words);
+  /// These two take the first word, and any after it that can go with it. They return how many, or 0 to wait.
+  size_t issue(Thread& thread, std::span<const Pushed> words, TensixUnit unit);
+  size_t collect(Thread& thread, std::span<const Pushed> words);
+  void wait_for_vector_unit(Thread& thread, TensixUnit unit);
   void run_block();
+  void finish_vector_work();
   Cycles execute(Thread& thread, uint32_t word, TensixUnit unit);
   [[nodiscard]] bool releases_too_early(uint32_t word);
   void take_seed();
@@ -116,7 +122,7 @@ class Tensix {
   Unpackers unpackers_;
   MatrixUnit matrix_unit_;
   VectorUnit vector_unit_;
-  std::vector<Pushed> block_;
+  VectorWords block_;
   Thread* vector_user_ = nullptr;  ///< The thread whose words `block_` holds, or last held.
   uint32_t in_flight_for_ = 0;     ///< Cycles for which the last block may still be at work.
   bool holds_releases_ = true;

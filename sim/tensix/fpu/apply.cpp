@@ -128,13 +128,8 @@ void apply(const Transposition& op, Registers& registers) {
 
 void apply(const SrcFill& op, Registers& registers) {
   for (const int src : {src_a, src_b}) {
-    SrcBank::Row row;
-    row.fill(src == src_a ? op.a_word : 0);
     for (const int which : {0, 1}) {
-      if (!bit_set(op.banks[src], which)) continue;
-      SrcBank& bank = registers.src[src].banks[which];
-      bank.rows.fill(row);
-      ++bank.version;
+      if (bit_set(op.banks[src], which)) registers.src[src].banks[which].fill(src == src_a ? op.a_word : 0);
     }
   }
 }

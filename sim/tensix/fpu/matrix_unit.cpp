@@ -21,7 +21,7 @@ constexpr bool is_pool(Opcode opcode) {
 }
 
 /// Blackhole's AddrMod has a third bit: below the other two, or above them where bit 14 asks for an index.
-void step_counters(uint32_t word, const Context& context) {
+[[gnu::always_inline]] inline void step_counters(uint32_t word, const Context& context) {
   uint32_t addr_mod = bit_field(word, 16, 15);
   if (context.arch() == Arch::blackhole) addr_mod = word >> (is_pool(opcode_of(word)) ? 15 : 14) & 7;
   context.thread.rwc.modify(addr_mod, context.thread.config, context.arch());
@@ -124,32 +124,51 @@ Cycles MatrixUnit::execute(uint32_t word, const Context& context) {
   return matrix_costs::instruction;
 }
 
-Cycles MatrixUnit::compute(uint32_t word, const Context& context) {
-  if (!has_data(context, src_a) || !has_data(context, src_b)) return blocked;
-  const matrix::Arithmetic op = matrix::resolve_arithmetic(word, context);
+[[gnu::always_inline]] inline void MatrixUnit::carry_out(const matrix::Arithmetic& op, uint32_t word, const Context& context) {
   last_src_a_row_ = op.a.first;
   step_counters(word, context);
   const matrix::Erratum erratum = apply(op, context.registers, split_);
   if (erratum.wrong != 0) warn_erratum(word, context, erratum);
   if (const uint32_t flips = bit_field(word, 23, 22); flips != 0) context.flip_src(flips);
+}
+
+Cycles MatrixUnit::compute(uint32_t word, const Context& context) {
+  if (!has_data(context, src_a) || !has_data(context, src_b)) return blocked;
+  carry_out(matrix::resolve_arithmetic(word, context), word, context);
   return matrix_costs::instruction;
 }
 
+size_t MatrixUnit::compute(std::span<const Pushed> words, Context& context) {
+  constexpr uint32_t rows_and_flips = 0xc1'bfff;
+  if (!has_data(context, src_a) || !has_data(context, src_b)) return 0;
+  const uint32_t first = words[0].word;
+  const uint32_t free = rows_and_flips | (is_pool(opcode_of(first)) ? 0 : 1 << 14);
+  matrix::Arithmetic op = matrix::resolve_arithmetic(first, context);
+  const matrix::RowOffsets offsets = matrix::row_offsets(context);
+  for (size_t done = 1;; ++done) {
+    const uint32_t word = words[done - 1].word;
+    carry_out(op, word, context);
+    if (bit_field(word, 23, 22) != 0 || done == words.size() || ((words[done].word ^ first) & ~free) != 0) return done;
+    context.pc = words[done].pc;
+    matrix::resolve_rows(op, words[done].word, offsets, context);
+  }
+}
+
 void MatrixUnit::move(uint32_t word, const Context& context) {
-  const auto carry_out = [&](const auto& op, const matrix::SrcRows& rows) {
+  const auto move_rows = [&](const auto& op, const matrix::SrcRows& rows) {
     apply(op, context.registers);
     last_src_a_row_ = rows.src == src_a ? rows.first : context.thread.rwc.src[src_a].value;
   };
   const Opcode opcode = opcode_of(word);
   if (opcode == Opcode::movb2a) {
     const matrix::MoveInSrc op = matrix::resolve_movb2a(word, context);
-    carry_out(op, op.to);
+    move_rows(op, op.to);
   } else if (opcode == Opcode::movd2a || opcode == Opcode::movd2b) {
     const matrix::MoveFromDst op = matrix::resolve_move_from_dst(word, context);
-    carry_out(op, op.to);
+    move_rows(op, op.to);
   } else {
     const matrix::MoveToDst op = matrix::resolve_move_to_dst(word, context);
-    carry_out(op, op.from);
+    move_rows(op, op.from);
   }
   step_counters(word, context);
 }

@@ -100,11 +100,31 @@ DstFormat format_beside_index(const Arithmetic& pool) {
 
 }  // namespace
 
+RowOffsets row_offsets(const Context& context) {
+  return {context.read(config::math_dst_offset) + context.read(config::dst_base), context.read(fields::first_phase),
+          context.read(fields::stochastic_rounding) != 0};
+}
+
+void resolve_rows(Arithmetic& op, uint32_t word, const RowOffsets& offsets, const Context& context) {
+  const Rwc& rwc = context.thread.rwc;
+  op.mode.phase = (rwc.fidelity + offsets.phase) % 4;
+  // 7 masks a row with 0x3f9, so the rows that a broadcast MVMUL writes may be the odd ones.
+  const uint32_t alignment = op.kind == Arithmetic::Kind::dot && op.one_b_row ? 7 : op.rows;
+  op.dst.first = (word + offsets.dst + rwc.dst.value) & (dst_rows - alignment);
+  op.a.first = rwc.src[src_a].value & (src_rows - (op.kind == Arithmetic::Kind::maximum ? 16 : 8));
+  op.b.first = rwc.src[src_b].value & (src_rows - (op.one_b_row ? 1 : 8));
+  if (op.op != FpuOp::mul && op.mode.phase != 0 && op.mode.operands != MatrixOperands::int8) {
+    warn_undefined(context, "ELWADD or ELWSUB runs in a fidelity phase other than 0, which scales its result down");
+  }
+  if (offsets.stochastic) {
+    warn_undefined(context, "the matrix unit's stochastic rounding is not documented, so it rounds to nearest here");
+  }
+}
+
 SFPUSIM_FLATTEN Arithmetic resolve_arithmetic(uint32_t word, const Context& context) {
   Arithmetic to;
   set_formats(to, context);
   to.mode.arch = context.arch();
-  to.mode.phase = (context.thread.rwc.fidelity + context.read(fields::first_phase)) % 4;
   to.mode.keeps_denormals = context.read(fields::keeps_denormals) != 0;
 
   const Opcode opcode = opcode_of(word);
@@ -116,9 +136,6 @@ SFPUSIM_FLATTEN Arithmetic resolve_arithmetic(uint32_t word, const Context& cont
     case Opcode::elwsub:
       to.op = opcode == Opcode::elwadd ? FpuOp::add : FpuOp::sub;
       to.accumulates = bit_set(word, 21);
-      if (to.mode.phase != 0 && to.mode.operands != MatrixOperands::int8) {
-        warn_undefined(context, "ELWADD or ELWSUB runs in a fidelity phase other than 0, which scales its result down");
-      }
       [[fallthrough]];
     case Opcode::elwmul:
       to.kind = Arithmetic::Kind::element;
@@ -137,15 +154,10 @@ SFPUSIM_FLATTEN Arithmetic resolve_arithmetic(uint32_t word, const Context& cont
     default: to.a_bits = 0;  // What is left of Grayskull's convolutions and means adds zero.
   }
 
-  // 7 masks a row with 0x3f9, so the rows that a broadcast MVMUL writes may be the odd ones.
-  const uint32_t alignment = to.kind == Arithmetic::Kind::dot && to.one_b_row ? 7 : to.rows;
-  to.dst = dst_rows_at(word, context, alignment, to.dst.wide);
-  to.dst.reads_undefined = to.dst.reads_undefined && context.arch() == Arch::blackhole;
-  to.a = src_rows_at(context, src_a, 0, to.kind == Arithmetic::Kind::maximum ? 16 : 8);
-  to.b = src_rows_at(context, src_b, 0, to.one_b_row ? 1 : 8);
-  if (context.read(fields::stochastic_rounding) != 0) {
-    warn_undefined(context, "the matrix unit's stochastic rounding is not documented, so it rounds to nearest here");
-  }
+  to.dst.reads_undefined = context.arch() == Arch::blackhole && context.read(fields::reads_undefined_dst) != 0;
+  to.a = fixed_src_rows(context, src_a, 0);
+  to.b = fixed_src_rows(context, src_b, 0);
+  resolve_rows(to, word, row_offsets(context), context);
   return to;
 }
 

@@ -9,6 +9,17 @@
 namespace sfpusim::tensix::matrix {
 
 Arithmetic resolve_arithmetic(uint32_t word, const Context& context);
+
+/// What the configuration adds to the counters.
+struct RowOffsets {
+  uint32_t dst;
+  uint32_t phase;
+  bool stochastic;
+};
+RowOffsets row_offsets(const Context& context);
+/// Brings `op` up to date with the counters, for a word that differs from its own only in its rows.
+void resolve_rows(Arithmetic& op, uint32_t word, const RowOffsets& offsets, const Context& context);
+
 MoveToDst resolve_move_to_dst(uint32_t word, const Context& context);
 MoveFromDst resolve_move_from_dst(uint32_t word, const Context& context);
 MoveInSrc resolve_movb2a(uint32_t word, const Context& context);

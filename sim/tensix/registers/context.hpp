@@ -12,10 +12,12 @@ namespace sfpusim::tensix {
 
 /// A word on its way from a RISC-V core to a unit.
 struct Pushed {
+  static constexpr uint32_t longest_gap = 127;
+
   uint32_t word = 0;
-  uint32_t pc = 0;   ///< Of the code that pushed it: for a replayed word, when it was recorded.
-  uint16_t gap = 0;  ///< Cycles that the core spent on other things since the push before, up to this type's limit.
-  bool expanded = false;  ///< A MOP or a REPLAY issued it, so the core was free to run ahead.
+  uint32_t pc : 24 = 0;  ///< Of the code in L1 that pushed it: for a replayed word, when it was recorded.
+  uint32_t gap : 7 = 0;  ///< Cycles that the core spent on other things since the push before, up to `longest_gap`.
+  bool expanded : 1 = false;  ///< A MOP or a REPLAY issued it, so the core was free to run ahead.
 };
 
 /// The cycles for which an instruction holds its unit, or `blocked`: it has changed nothing, and will be tried again.

@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 
 #include "arch/config/field.hpp"
 
@@ -25,10 +26,22 @@ struct SrcBank {
   using Row = std::array<uint32_t, 16>;
 
   alignas(64) std::array<Row, src_rows> rows{};
-  uint64_t version =
-      0;  ///< Whoever changes `rows` adds one, so that the matrix unit can keep what it derives from them.
+  /// Whoever changes `rows` adds one, so that the matrix unit can keep what it derives from them.
+  uint64_t version = 0;
+  uint64_t zero_at = ~uint64_t{0};  ///< The version at which `fill` last cleared it.
   bool data_valid = false;                               ///< It is the matrix unit's, and not the unpacker's.
   config::DataFormat format = config::DataFormat::bf16;  ///< What the unpacker last wrote.
+
+  /// Kernels clear the same bank again and again.
+  void fill(uint32_t word) {
+    if (word != 0) {
+      for (Row& row : rows) row.fill(word);
+    } else if (zero_at != version) {
+      std::memset(&rows, 0, sizeof rows);
+    }
+    ++version;
+    if (word == 0) zero_at = version;
+  }
 };
 
 struct Src {

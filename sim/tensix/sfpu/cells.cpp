@@ -97,14 +97,13 @@ void write_all(std::span<const CellPort> ports, tensix::Dst& dst, uint32_t base,
 }
 
 bool compare_all(std::span<const tensix::Pushed> words, const uint32_t* expected, std::span<const uint32_t> fixed) {
-  static_assert(sizeof(tensix::Pushed) == 3 * sizeof(uint32_t) && offsetof(tensix::Pushed, word) == 0);
+  static_assert(sizeof(tensix::Pushed) == 2 * sizeof(uint32_t) && offsetof(tensix::Pushed, word) == 0);
   V differences = all(0);
   size_t i = 0;
   for (; i + hn::Lanes(di) <= words.size(); i += hn::Lanes(di)) {
     auto word = hn::Zero(du);
-    auto pc = hn::Zero(du);
-    auto timing = hn::Zero(du);
-    hn::LoadInterleaved3(du, reinterpret_cast<const uint32_t*>(&words[i]), word, pc, timing);
+    auto rest = hn::Zero(du);
+    hn::LoadInterleaved2(du, reinterpret_cast<const uint32_t*>(&words[i]), word, rest);
     const V different = hn::Xor(hn::BitCast(di, word), get(expected + i));
     differences = hn::Or(differences, fixed.empty() ? different : hn::And(different, get(&fixed[i])));
   }

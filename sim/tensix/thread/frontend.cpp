@@ -9,7 +9,6 @@ namespace sfpusim::tensix {
 namespace {
 
 constexpr size_t longest_expansion = 1 << 20;
-constexpr uint32_t nop_word = static_cast<uint32_t>(Opcode::nop) << 24;
 
 [[gnu::noinline]] void refuse_expansion() { fail(ErrorKind::input, "a MOP expands to over a million instructions"); }
 
@@ -22,33 +21,40 @@ bool Frontend::has_mop() const {
   return expanding_mop_ && ready_.size() > after_mop;
 }
 
-SFPUSIM_FLATTEN void Frontend::expand_next() {
-  const Pushed& pushed = queue_[first_++ % queue_.size()];
-  --queued_;
+SFPUSIM_FLATTEN void Frontend::expand(const Pushed first) {
+  Pushed made{0, first.pc, 0, opcode_of(first.word) == Opcode::mop};
   Pushed* out = expanded_.data();
+  const Pushed* end = out + expanded_.size();
   const auto emit = [&](std::span<const Pushed> entries, Replayed how) {
-    if (const size_t size = out - expanded_.data(); size + entries.size() > expanded_.size()) [[unlikely]] {
+    if (entries.size() > static_cast<size_t>(end - out)) [[unlikely]] {
+      const size_t size = out - expanded_.data();
       if (size > longest_expansion) refuse_expansion();
       expanded_.resize(2 * (size + entries.size()));
       out = expanded_.data() + size;
+      end = expanded_.data() + expanded_.size();
     }
     if (how == Replayed::yes) return void(out = std::copy(entries.begin(), entries.end(), out));
-    *out++ = {how == Replayed::no ? entries[0].word : nop_word, pushed.pc, 0, expanding_mop_};
+    *out = made;
+    (out++)->word = how == Replayed::no ? entries[0].word : nop_word;
   };
   // What is recorded is already as it will be played.
-  const auto pass_on = [&](uint32_t word) { replay_.push({word, pushed.pc, 0, true}, emit); };
-  expanding_mop_ = opcode_of(pushed.word) == Opcode::mop;
+  const auto pass_on = [&](uint32_t word) {
+    replay_.push({word, made.pc, 0, true}, emit);
+  };
+
+  expanding_mop_ = made.expanded;
   if (expanding_mop_) {
-    mop.expand(pushed.word, arch_, pass_on);
-  } else if (opcode_of(pushed.word) == Opcode::mop_cfg) {
-    mop.mask_high = pushed.word & 0xffff;
+    const MopExpander unchanging = mop;
+    unchanging.expand(first.word, arch_, pass_on);
+  } else if (opcode_of(first.word) == Opcode::mop_cfg) {
+    mop.mask_high = first.word & 0xffff;
   } else {
-    pass_on(pushed.word);
+    pass_on(first.word);
   }
   ready_ = {expanded_.data(), out};
   if (ready_.empty()) return;
-  expanded_[0].gap = pushed.gap;
-  if (expanded_[0].word == 0) expanded_[0].pc = pushed.pc;  // It was never recorded, so this is the place to name.
+  expanded_[0].gap = first.gap;
+  if (expanded_[0].word == 0) expanded_[0].pc = first.pc;  // It was never recorded, so this is the place to name.
 }
 
 }  // namespace sfpusim::tensix

@@ -31,11 +31,21 @@ enum class Replayed : uint8_t {
   recorded_only,  ///< It takes a cycle and does nothing.
 };
 
+struct ReplayFields {
+  explicit ReplayFields(uint32_t word)
+      : index(bit_field(word, 18, 14)), count((bit_field(word, 9, 4) + 63) % 64 + 1), records(bit_set(word, 0)) {}
+
+  uint32_t index;
+  uint32_t count;
+  bool records;
+};
+
 /// An entry has a `word`, and whatever else its user wants to know of where the word came from.
 template <class Entry>
 class ReplayBuffer {
  public:
   [[nodiscard]] bool is_recording() const { return left_to_record_ > 0; }
+  [[nodiscard]] const std::array<Entry, 32>& entries() const { return entries_; }
 
   /// Calls `emit(entries, Replayed)` with what comes out, an entry a cycle. An entry never recorded has word 0.
   template <class Emit>
@@ -47,9 +57,8 @@ class ReplayBuffer {
       return emit(one, also_run_ ? Replayed::no : Replayed::recorded_only);
     }
     if (opcode_of(entry.word) != Opcode::replay) return emit(one, Replayed::no);
-    const uint32_t index = bit_field(entry.word, 18, 14);
-    const uint32_t count = (bit_field(entry.word, 9, 4) + 63) % 64 + 1;
-    if (bit_set(entry.word, 0)) {
+    const auto [index, count, records] = ReplayFields(entry.word);
+    if (records) {
       next_ = index;
       left_to_record_ = count;
       also_run_ = bit_set(entry.word, 1);

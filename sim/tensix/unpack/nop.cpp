@@ -1,7 +1,6 @@
 #include "sim/tensix/unpack/nop.hpp"
 
 #include <array>
-#include <cstring>
 
 #include "arch/config/unpack.hpp"
 #include "base/bit_field.hpp"
@@ -61,15 +60,6 @@ UnpackNop blackhole_nop(uint32_t word, const Context& context) {
   }
 }
 
-void fill_src_bank(SrcBank& bank, uint32_t value) {
-  ++bank.version;
-  if (value == 0) {
-    std::memset(&bank.rows, 0, sizeof bank.rows);
-  } else {
-    for (SrcBank::Row& row : bank.rows) row.fill(value);
-  }
-}
-
 }  // namespace
 
 UnpackNop resolve_unpack_nop(uint32_t word, const Context& context) {
@@ -77,8 +67,8 @@ UnpackNop resolve_unpack_nop(uint32_t word, const Context& context) {
 }
 
 void clear_src(const UnpackNop& nop, Src& src) {
-  if (nop.clear != UnpackNop::Clear::none) fill_src_bank(src.for_unpacker(), nop.value);
-  if (nop.clear == UnpackNop::Clear::both_banks) fill_src_bank(src.banks[src.unpacker_bank ^ 1], nop.value);
+  if (nop.clear != UnpackNop::Clear::none) src.for_unpacker().fill(nop.value);
+  if (nop.clear == UnpackNop::Clear::both_banks) src.banks[src.unpacker_bank ^ 1].fill(nop.value);
 }
 
 }  // namespace sfpusim::tensix
