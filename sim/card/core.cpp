@@ -103,7 +103,7 @@ void Core::run(riscv::DecodeCache& cache, riscv::Translator* translator) {
     for (const Processor processor : turn_order) {
       moved |= attempt(ports_[processor], [&] {
         const uint32_t thread = processor - trisc0;
-        const bool advanced = thread < tensix::thread_count && !tensix_faulted_ && tensix_.advance(thread);
+        const bool advanced = thread < tensix::thread_count && !tensix_faulted_ && tensix_.advance_with_others(thread);
         return run_processor(ports_[processor], translator) || advanced;
       });
     }

@@ -200,7 +200,8 @@ void Meter::ran_block(uint32_t thread, tensix::Cycles cycles) {
   tracks_[track_of(thread)].issuing += cycles;
 }
 
-void Meter::ran(uint32_t thread, uint32_t word, TensixUnit unit, tensix::Cycles cycles) {
+void Meter::ran(uint32_t thread, uint32_t word, TensixUnit unit, tensix::Ran ran) {
+  const tensix::Cycles cycles = ran.cycles;
   const uint32_t track = track_of(thread);
   Track& t = tracks_[track];
   if (!threads_[thread].marks.empty()) await_pushes(thread, false);
@@ -213,7 +214,7 @@ void Meter::ran(uint32_t thread, uint32_t word, TensixUnit unit, tensix::Cycles 
       return hand_over_banks(track);
     }
     case TensixUnit::packer:
-      ++t.issuing;
+      t.issuing += ran.words;
       t.in_unit += cycles;
       return;
     case TensixUnit::matrix:

@@ -32,7 +32,7 @@ class Meter final : public tensix::CycleSink {
   void counted(uint32_t address, uint32_t word);
   void received(uint32_t address, uint32_t sender, uint32_t arrival);
 
-  void ran(uint32_t thread, uint32_t word, TensixUnit unit, tensix::Cycles cycles) override;
+  void ran(uint32_t thread, uint32_t word, TensixUnit unit, tensix::Ran ran) override;
   void ran_block(uint32_t thread, tensix::Cycles cycles) override;
 
   /// At the end of a launch.

@@ -81,7 +81,7 @@ uint32_t Port::push(std::span<const uint32_t> words) {
   }
   uint32_t count = 0;
   for (const uint32_t pc = hart.pc; count < words.size() && words[count] != 0; ++count)
-    pushing_[count] = {std::rotr(words[count], 2), pc + 4 * count};
+    pushing_[count] = tensix::Pushed::of(std::rotr(words[count], 2), pc + 4 * count);
   return push_words(thread(), std::span(pushing_).first(count));
 }
 
@@ -116,7 +116,7 @@ Access Port::store(uint32_t address, uint32_t size, uint32_t value) {
 }
 
 [[gnu::noinline]] Access Port::push_stored(uint32_t address, uint32_t value) {
-  tensix::Pushed word{value, hart.pc};
+  tensix::Pushed word = tensix::Pushed::of(value, hart.pc);
   return push_words(thread() + ((address - address::push) >> 16), {&word, 1}) != 0 ? Access::active : Access::blocked;
 }
 

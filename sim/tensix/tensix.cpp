@@ -2,7 +2,6 @@
 
 #include <algorithm>
 
-#include "arch/matrix_costs.hpp"
 #include "sim/tensix/shadow/shadow.hpp"
 #include "sim/tensix/thread/address_counters.hpp"
 #include "sim/tensix/thread/scalar.hpp"
@@ -54,6 +53,14 @@ size_t Tensix::push(uint32_t thread, std::span<const Pushed> words) {
   return done + t.frontend.enqueue(words.subspan(done));
 }
 
+bool Tensix::advance_with_others(uint32_t thread) {
+  if (!advance(thread)) return false;
+  // The unpackers and the matrix unit hand each face to and fro.
+  while (thread < 2 && advance(thread ^ 1) && advance(thread)) {
+  }
+  return true;
+}
+
 bool Tensix::advance_regardless() {
   holds_releases_ = false;
   const bool moved = advance(0) || advance(1) || advance(2);
@@ -93,22 +100,21 @@ bool Tensix::drain(Thread& thread) {
 }
 
 size_t Tensix::issue_all(Thread& thread, std::span<const Pushed> words) {
-  std::span<const Pushed> left = words;
-  while (!left.empty()) {
-    const uint32_t word = left[0].word;
-    const TensixUnit unit = units_[word >> 24];
+  const Pushed* next = words.data();
+  for (const Pushed* const end = next + words.size(); next != end;) {
+    const TensixUnit unit = units_[next->word >> 24];
     if (unit == TensixUnit::expander) break;
-    if (!thread.gate.is_open() && thread.gate.holds(word, unit, thread.context)) break;
-    const bool has_block = vector_user_ == &thread && !block_.empty();
-    const bool joins = unit == TensixUnit::vector || (has_block && (block_.joins(word) || opcode_of(word) == Opcode::stallwait));
-    const size_t taken = joins ? collect(thread, left) : issue(thread, left, unit);
+    if (!thread.gate.is_open() && thread.gate.holds(next->word, unit, thread.context)) break;
+    const bool is_plain = unit != TensixUnit::vector && shadow_ == nullptr &&
+                          (vector_user_ != &thread || (block_.empty() && in_flight_for_ == 0));
+    const size_t taken = is_plain ? issue(thread, {next, end}, unit) : issue_with_care(thread, {next, end}, unit);
     if (taken == 0) break;
-    left = left.subspan(taken);
+    next += taken;
   }
-  return words.size() - left.size();
+  return next - words.data();
 }
 
-[[gnu::noinline]] size_t Tensix::collect(Thread& thread, std::span<const Pushed> words) {
+inline size_t Tensix::collect(Thread& thread, std::span<const Pushed> words) {
   if (opcode_of(words[0].word) == Opcode::stallwait) thread.gate.latch(words[0].word, thread.context);
   if (vector_user_ != &thread || block_.full()) run_block();
   vector_user_ = &thread;
@@ -133,60 +139,69 @@ size_t Tensix::issue_all(Thread& thread, std::span<const Pushed> words) {
   in_flight_for_ = longest_flight;
 }
 
-/// A STALLWAIT or a semaphore is how a kernel waits for its results.
-[[gnu::noinline]] void Tensix::wait_for_vector_unit(Thread& thread, TensixUnit unit) {
-  const uint32_t cycles = unit == TensixUnit::sync ? in_flight_for_ : 1;
-  idle_vector_unit(cycles, thread.context);
-  in_flight_for_ -= cycles;
+[[gnu::noinline]] size_t Tensix::issue_with_care(Thread& thread, std::span<const Pushed> words, TensixUnit unit) {
+  const uint32_t word = words[0].word;
+  const bool uses_vector_unit = vector_user_ == &thread;
+  const bool has_block = uses_vector_unit && !block_.empty();
+  if (unit == TensixUnit::vector || (has_block && (block_.joins(word) || opcode_of(word) == Opcode::stallwait)))
+    return collect(thread, words);
+  if (has_block) run_block();
+  const auto guarded = [&](auto work) {
+    try {
+      work();
+    } catch (const Error& error) {
+      throw ThreadFault(error, thread.context.thread_number, words[0].pc);
+    }
+  };
+  thread.context.pc = words[0].pc;
+  guarded([&] {
+    if (uses_vector_unit && in_flight_for_ > 0) {
+      // A STALLWAIT or a semaphore is how a kernel waits for its results.
+      const uint32_t cycles = unit == TensixUnit::sync ? in_flight_for_ : 1;
+      idle_vector_unit(cycles, thread.context);
+      in_flight_for_ -= cycles;
+    }
+    if (shadow_ != nullptr) shadow_->before(word, thread.context);
+  });
+  const size_t taken = issue(thread, words.first(1), unit);
+  if (shadow_ != nullptr && taken != 0) guarded([&] { shadow_->after(thread.context); });
+  return taken;
 }
 
 [[gnu::always_inline]] inline size_t Tensix::issue(Thread& thread, std::span<const Pushed> words, TensixUnit unit) {
   Context& context = thread.context;
-  const bool uses_vector_unit = vector_user_ == &thread;
-  if (uses_vector_unit && !block_.empty()) run_block();
+  context.pc = words[0].pc;
   try {
-    context.pc = words[0].pc;
-    const bool in_flight = uses_vector_unit && in_flight_for_ > 0;
-    if (in_flight) wait_for_vector_unit(thread, unit);
-    size_t taken = 1;
-    Cycles cycles = blocked;
-    if (shadow_ != nullptr) [[unlikely]] {
-      shadow_->before(words[0].word, context);
-    } else if (MatrixUnit::is_arithmetic(words[0].word) && !in_flight) {
-      taken = matrix_unit_.compute(words, context);
-      if (taken == 0) return 0;
-      cycles = static_cast<Cycles>(taken) * matrix_costs::instruction;
-    }
-    if (cycles == blocked) cycles = execute(thread, words[0].word, unit);
-    if (cycles == blocked) return 0;
-    if (shadow_ != nullptr) shadow_->after(context);
-    if (cycle_sink != nullptr) cycle_sink->ran(context.thread_number, words[taken - 1].word, unit, cycles);
-    return taken;
+    const Ran ran = execute(thread, words, unit);
+    if (cycle_sink != nullptr && ran.words != 0) cycle_sink->ran(context.thread_number, words[ran.words - 1].word, unit, ran);
+    return ran.words;
   } catch (const Error& error) {
     throw ThreadFault(error, context.thread_number, context.pc);
   }
 }
 
-[[gnu::always_inline]] inline Cycles Tensix::execute(Thread& thread, uint32_t word, TensixUnit unit) {
-  const Context& context = thread.context;
+[[gnu::always_inline]] inline Ran Tensix::execute(Thread& thread, std::span<const Pushed> words, TensixUnit unit) {
+  Context& context = thread.context;
+  const uint32_t word = words[0].word;
+  const auto one = [](Cycles cycles) { return Ran{cycles == blocked ? 0U : 1U, cycles}; };
   switch (unit) {
-    case TensixUnit::none: return 1;
-    case TensixUnit::sync: return synchronise(word, thread.gate, context);
-    case TensixUnit::unpacker: return unpackers_.execute(word, context);
-    case TensixUnit::packer: return packers.execute(word, context);
+    case TensixUnit::none: return {1, 1};
+    case TensixUnit::sync: return one(synchronise(word, thread.gate, context));
+    case TensixUnit::unpacker: return one(unpackers_.execute(word, context));
+    case TensixUnit::packer: return packers.pack(words, context);
     case TensixUnit::matrix:
-      if (releases_too_early(word)) return blocked;
-      return opcode_of(word) == Opcode::clrexphist ? packers.execute(word, context)
-                                                   : matrix_unit_.execute(word, context);
+      if (releases_too_early(word)) return one(blocked);
+      return opcode_of(word) == Opcode::clrexphist ? one(packers.execute(word, context))
+                                                   : matrix_unit_.execute(words, context);
     case TensixUnit::scalar:
-      return opcode_of(word) == Opcode::setdmareg && bit_set(word, 7) ? packers.execute(word, context)
-                                                                      : run_scalar(word, context);
-    case TensixUnit::miscellaneous: return change_address_counters(word, context);
-    case TensixUnit::mover: return run_mover(configured_move(context), instruction_ram_, context);
+      return one(opcode_of(word) == Opcode::setdmareg && bit_set(word, 7) ? packers.execute(word, context)
+                                                                          : run_scalar(word, context));
+    case TensixUnit::miscellaneous: return {1, change_address_counters(word, context)};
+    case TensixUnit::mover: return {1, run_mover(configured_move(context), instruction_ram_, context)};
     case TensixUnit::configuration: {
       const Cycles cycles = configure(word, context);
-      take_seed();
-      return cycles;
+      if (registers.seed_written) take_seed();
+      return {1, cycles};
     }
     default: fail_unknown(word);
   }

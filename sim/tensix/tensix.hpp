@@ -30,13 +30,13 @@ struct ThreadFault : Error {
   uint32_t pc;
 };
 
-/// Is told of each instruction that has run, and for how long it held its unit. Of a run of the matrix unit's arithmetic
-/// on the same Src banks, it is told the last word and the sum.
+/// Is told of each instruction that has run, and for how long it held its unit. Of words that a unit took together, it
+/// is told the last.
 class CycleSink {
  public:
   virtual ~CycleSink() = default;
 
-  virtual void ran(uint32_t thread, uint32_t word, TensixUnit unit, Cycles cycles) = 0;
+  virtual void ran(uint32_t thread, uint32_t word, TensixUnit unit, Ran ran) = 0;
   /// The vector unit's words, with those among them that only step the counters.
   virtual void ran_block(uint32_t thread, Cycles cycles) = 0;
 };
@@ -59,6 +59,9 @@ class Tensix {
 
   /// Lets a waiting thread go on, and says whether it did.
   bool advance(uint32_t thread) { return !is_idle(thread) && drain(threads_[thread]); }
+
+  /// The same, and then also for the thread that it takes turns with.
+  bool advance_with_others(uint32_t thread);
 
   /// The same for all, when nothing else on the core can move: an early release of a Src bank is no longer held back.
   bool advance_regardless();
@@ -105,13 +108,14 @@ class Tensix {
   bool drain(Thread& thread);
   /// Returns how many went to their units. It stops at one that must wait, and at a MOP or a REPLAY.
   size_t issue_all(Thread& thread, std::span<const Pushed> words);
-  /// These two take the first word, and any after it that can go with it. They return how many, or 0 to wait.
+  /// These take the first word, and any after it that can go with it. They return how many, or 0 to wait.
   size_t issue(Thread& thread, std::span<const Pushed> words, TensixUnit unit);
   size_t collect(Thread& thread, std::span<const Pushed> words);
-  void wait_for_vector_unit(Thread& thread, TensixUnit unit);
+  /// For a word that the vector unit or a shadow has to do with.
+  size_t issue_with_care(Thread& thread, std::span<const Pushed> words, TensixUnit unit);
   void run_block();
   void finish_vector_work();
-  Cycles execute(Thread& thread, uint32_t word, TensixUnit unit);
+  Ran execute(Thread& thread, std::span<const Pushed> words, TensixUnit unit);
   [[nodiscard]] bool releases_too_early(uint32_t word);
   void take_seed();
   void idle_vector_unit(uint32_t cycles, const Context& context);

@@ -116,6 +116,9 @@ class PieceOf {
 
   HWY_INLINE F operator()(V word) const { return hn::Sub(real(hn::And(word, with_)), real(hn::And(word, without_))); }
 
+  /// For a low piece, the operand's bits that make it.
+  [[nodiscard]] HWY_INLINE V own_bits() const { return hn::AndNot(without_, with_); }
+
  private:
   static constexpr uint32_t bits_in_phase(int src, size_t phase) {
     return ~fraction_mask | (src == src_a ? multiply_phases[phase].a_bits : multiply_phases[phase].b_bits) << 13;

@@ -102,6 +102,7 @@ HWY_INLINE void split_pieces(SplitSrc& split, size_t part, const SrcBank::Row* r
   const PieceOf piece_of(src, low, split.source.bits);
   const V fields = all(split.source.bits & exponent_mask);
   SrcBank::Row* const to = &split.pieces[low][part * count];
+  V any = all(0);
   SFPUSIM_UNROLL(4)
   for (size_t row = 0; row < count; ++row) {
     SFPUSIM_UNROLL(2)
@@ -109,8 +110,10 @@ HWY_INLINE void split_pieces(SplitSrc& split, size_t part, const SrcBank::Row* r
       const V word = get(&rows[row][column]);
       const F piece = src == src_a ? scaled(piece_of(word), away_from_zero) : piece_of(word);
       put(hn::IfThenZeroElse(equals(hn::And(word, fields), 0), bits(piece)), &to[row][column]);
+      any = hn::Or(any, word);
     }
   }
+  split.parts[part].low_pieces_are_zero = hn::AllTrue(di, equals(hn::And(any, PieceOf(src, true, split.source.bits).own_bits()), 0));
   split.parts[part].has_pieces[low] = true;
 }
 
@@ -147,39 +150,68 @@ HWY_INLINE const SrcBank::Row* largest_anchors(SplitOperands& split, size_t a_pa
   return to;
 }
 
+/// Those of both groups, in this phase.
+HWY_INLINE V anchors_in_phase(const Arithmetic& op, const uint32_t* largest) {
+  const auto drop = hn::Set(halfwords, multiply_phases[op.mode.phase].exponent_drop * 128);
+  return hn::BitCast(di, hn::SaturatedSub(hn::BitCast(halfwords, get(largest)), drop));
+}
+HWY_INLINE V anchor_in(V anchors, size_t group) { return group == 0 ? left<16>(anchors) : keep(anchors, bf16_mask); }
+
+/// A strip is one vector of columns in one group. Two at a time make eight sums, which fill the host's pipelines, and
+/// with narrow vectors they share SrcB's elements.
 template <bool wide>
 HWY_INLINE bool add_products(const Arithmetic& op, Dst& dst, uint32_t first_row, const SrcBank::Row* a,
                              const SrcBank::Row* b, const SrcBank::Row* largest) {
-  const auto drop = hn::Set(halfwords, multiply_phases[op.mode.phase].exponent_drop * 128);
+  constexpr size_t across = dst_columns / lanes;
   Quad<wide> quad(op.dst, dst, first_row, 0);
-  Guard guard(op.mode.arch);
-  for (size_t column = 0; column < dst_columns; column += lanes) {
-    V anchors[4];
-    F totals[4][2];
-    SFPUSIM_UNROLL(4)
-    for (uint32_t row = 0; row < 4; ++row) {
-      anchors[row] = hn::BitCast(di, hn::SaturatedSub(hn::BitCast(halfwords, get(&largest[row][column])), drop));
-      totals[row][0] = real(left<16>(anchors[row]));
-      totals[row][1] = real(keep(anchors[row], bf16_mask));
+  V anchors[4][across];
+  F totals[4][2 * across];
+  SFPUSIM_UNROLL(2)
+  for (size_t pair = 0; pair < 2 * across; pair += 2) {
+    SFPUSIM_UNROLL(8)
+    for (size_t i = 0; i < 8; ++i) {
+      const size_t row = i / 2;
+      const size_t strip = pair + i % 2;
+      if (strip < across) anchors[row][strip] = anchors_in_phase(op, &largest[row][strip * lanes]);
+      totals[row][strip] = real(anchor_in(anchors[row][strip % across], strip / across));
     }
     SFPUSIM_UNROLL(16)
-    for (uint32_t step = 0; step < 16; ++step) {
-      const uint32_t group = step % 2;
-      const uint32_t k = 8 * group + step / 2;
-      const F of_a = real(get(&a[k][column]));
+    for (size_t step = 0; step < 16; ++step) {
+      const size_t strip = pair + step % 2;
+      const size_t k = strip / across * 8 + step / 2;
+      const F of_a = real(get(&a[k][strip % across * lanes]));
       SFPUSIM_UNROLL(4)
-      for (uint32_t row = 0; row < 4; ++row) {
-        totals[row][group] = hn::MulAdd(of_a, hn::Set(df, float_of(b[row][k])), totals[row][group]);
-      }
-    }
-    SFPUSIM_UNROLL(4)
-    for (uint32_t row = 0; row < 4; ++row) {
-      const AnchoredTerm first{totals[row][0], left<16>(anchors[row])};
-      const AnchoredTerm second{totals[row][1], keep(anchors[row], bf16_mask)};
-      quad.set(row, column, anchored_merge<wide>(quad.read(row, column), guard, first, second));
+      for (size_t row = 0; row < 4; ++row)
+        totals[row][strip] = hn::MulAdd(of_a, hn::Set(df, float_of(b[row][k])), totals[row][strip]);
     }
   }
+  Guard guard(op.mode.arch);
+  SFPUSIM_UNROLL(8)
+  for (size_t i = 0; i < 4 * across; ++i) {
+    const size_t row = i / across;
+    const size_t strip = i % across;
+    const AnchoredTerm first{totals[row][strip], anchor_in(anchors[row][strip], 0)};
+    const AnchoredTerm second{totals[row][across + strip], anchor_in(anchors[row][strip], 1)};
+    quad.set(row, strip * lanes, anchored_merge<wide>(quad.read(row, strip * lanes), guard, first, second));
+  }
   return quad.commit_if(guard.passed());
+}
+
+/// Products of zero pieces, as the later phases of a sum have, still round Dst to their unit if that is the coarser.
+template <bool wide>
+HWY_INLINE bool survives_zero_products(const Arithmetic& op, Dst& dst, uint32_t first_row, const SrcBank::Row* largest) {
+  Quad<wide> quad(op.dst, dst, first_row, 0);
+  auto unchanged = hn::FirstN(di, lanes);
+  SFPUSIM_UNROLL(8)
+  for (size_t i = 0; i < 4 * dst_columns; i += lanes) {
+    const V word = quad.read(i / dst_columns, i % dst_columns);
+    const V anchors = anchors_in_phase(op, &largest[i / dst_columns][i % dst_columns]);
+    const auto finer = hn::Lt(plus(power_of(word), all(anchor_bits(0))), hn::Max(anchor_in(anchors, 0), anchor_in(anchors, 1)));
+    unchanged = hn::And(unchanged, hn::Or(equals(word, 0), hn::AndNot(finer, within(power_of(word), 1 << 23, 228U << 23))));
+  }
+  if (!hn::AllTrue(di, unchanged)) return false;
+  quad.define();
+  return true;
 }
 
 /// Adding zero still defines a row, and makes a denormal +0 and a NaN an infinity.
@@ -223,8 +255,11 @@ HWY_INLINE uint32_t anchored_dot(const Arithmetic& op, Registers& registers, Spl
       split_pieces<src_b, 4>(split.b, b_part, b_rows, b_low);
     }
     if (HWY_LIKELY(a.holds == SplitSrc::Holds::numbers && b.holds == SplitSrc::Holds::numbers)) {
+      const SrcBank::Row* largest = largest_anchors(split, a_part, b_part);
+      const bool of_zeros = (a_low && a.low_pieces_are_zero) || (b_low && b.low_pieces_are_zero);
+      if (of_zeros && survives_zero_products<wide>(op, registers.dst, row, largest)) continue;
       if (add_products<wide>(op, registers.dst, row, &split.a.pieces[a_low][16 * a_part],
-                             &split.b.pieces[b_low][4 * b_part], largest_anchors(split, a_part, b_part))) {
+                             &split.b.pieces[b_low][4 * b_part], largest)) {
         continue;
       }
     } else if (a.holds == SplitSrc::Holds::zeros || b.holds == SplitSrc::Holds::zeros) {

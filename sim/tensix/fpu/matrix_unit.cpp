@@ -138,19 +138,53 @@ Cycles MatrixUnit::compute(uint32_t word, const Context& context) {
   return matrix_costs::instruction;
 }
 
-size_t MatrixUnit::compute(std::span<const Pushed> words, Context& context) {
+uint32_t MatrixUnit::compute_all(std::span<const Pushed> words, Context& context) {
   constexpr uint32_t rows_and_flips = 0xc1'bfff;
   if (!has_data(context, src_a) || !has_data(context, src_b)) return 0;
   const uint32_t first = words[0].word;
   const uint32_t free = rows_and_flips | (is_pool(opcode_of(first)) ? 0 : 1 << 14);
   matrix::Arithmetic op = matrix::resolve_arithmetic(first, context);
   const matrix::RowOffsets offsets = matrix::row_offsets(context);
-  for (size_t done = 1;; ++done) {
+  for (uint32_t done = 1;; ++done) {
     const uint32_t word = words[done - 1].word;
     carry_out(op, word, context);
     if (bit_field(word, 23, 22) != 0 || done == words.size() || ((words[done].word ^ first) & ~free) != 0) return done;
     context.pc = words[done].pc;
     matrix::resolve_rows(op, words[done].word, offsets, context);
+  }
+}
+
+/// A tile is copied by one MOVA2D, many times over.
+uint32_t MatrixUnit::copy_all(std::span<const Pushed> words, Context& context) {
+  if (!has_data(context, src_a)) return 0;
+  const uint32_t word = words[0].word;
+  matrix::MoveToDst op = matrix::resolve_move_to_dst(word, context);
+  const matrix::RowOffsets offsets = matrix::row_offsets(context);
+  for (uint32_t done = 1;; ++done) {
+    apply(op, context.registers);
+    last_src_a_row_ = op.from.first;
+    step_counters(word, context);
+    if (done == words.size() || words[done].word != word) return done;
+    matrix::resolve_rows(op, word, offsets, context);
+  }
+}
+
+Ran MatrixUnit::execute(std::span<const Pushed> words, Context& context) {
+  using enum Opcode;
+  const auto ran = [](uint32_t count) { return Ran{count, static_cast<Cycles>(count) * matrix_costs::instruction}; };
+  switch (opcode_of(words[0].word)) {
+    case mvmul:
+    case gapool:
+    case elwadd:
+    case elwsub:
+    case elwmul: return ran(compute_all(words, context));
+    case mova2d:
+      if (!bit_set(words[0].word, 23)) return ran(copy_all(words, context));
+      [[fallthrough]];
+    default: {
+      const Cycles cycles = execute(words[0].word, context);
+      return {cycles == blocked ? 0U : 1U, cycles};
+    }
   }
 }
 

@@ -4,7 +4,6 @@
 #include <cstdint>
 #include <span>
 
-#include "arch/opcodes.hpp"
 #include "sim/tensix/fpu/operations.hpp"
 #include "sim/tensix/fpu/split_operands.hpp"
 #include "sim/tensix/registers/context.hpp"
@@ -17,19 +16,14 @@ class MatrixUnit {
   /// Any opcode of TensixUnit::matrix but CLREXPHIST. It is `blocked` until the Src banks that it reads are valid.
   Cycles execute(uint32_t word, const Context& context);
 
-  static constexpr bool is_arithmetic(uint32_t word) {
-    using enum Opcode;
-    const Opcode opcode = opcode_of(word);
-    return opcode == mvmul || opcode == elwadd || opcode == elwsub || opcode == elwmul || opcode == dotpv ||
-           opcode == gapool || opcode == gmpool;
-  }
-
-  /// The same for such a word, and for those after it that differ only in their rows, up to a flip of the Src banks.
-  /// Returns how many it ran, or 0 if it is blocked. Each sets the context's pc.
-  size_t compute(std::span<const Pushed> words, Context& context);
+  /// The same for the first word, and for any after it that differ only in their rows, up to a flip of the Src banks.
+  /// Each sets the context's pc.
+  Ran execute(std::span<const Pushed> words, Context& context);
 
  private:
   Cycles compute(uint32_t word, const Context& context);
+  uint32_t compute_all(std::span<const Pushed> words, Context& context);
+  uint32_t copy_all(std::span<const Pushed> words, Context& context);
   void carry_out(const matrix::Arithmetic& op, uint32_t word, const Context& context);
   void move(uint32_t word, const Context& context);
 

@@ -78,8 +78,10 @@ class Quad {
       }
     }
 #endif
-    std::memcpy(&dst_.valid[index_], defined.data(), 4);
+    define();
   }
+
+  HWY_INLINE void define() { std::memcpy(&dst_.valid[index_], defined.data(), 4); }
 
   HWY_INLINE bool commit_if(bool right) {
     if (HWY_LIKELY(right)) commit();

@@ -121,6 +121,11 @@ void resolve_rows(Arithmetic& op, uint32_t word, const RowOffsets& offsets, cons
   }
 }
 
+void resolve_rows(MoveToDst& op, uint32_t word, const RowOffsets& offsets, const Context& context) {
+  op.from = src_rows_at(context, op.from.src, bit_field(word, 22, 17), op.one_row ? 1 : op.rows);
+  op.to.first = (word + offsets.dst + context.thread.rwc.dst.value) & (dst_rows - op.rows);
+}
+
 SFPUSIM_FLATTEN Arithmetic resolve_arithmetic(uint32_t word, const Context& context) {
   Arithmetic to;
   set_formats(to, context);

@@ -19,6 +19,7 @@ struct RowOffsets {
 RowOffsets row_offsets(const Context& context);
 /// Brings `op` up to date with the counters, for a word that differs from its own only in its rows.
 void resolve_rows(Arithmetic& op, uint32_t word, const RowOffsets& offsets, const Context& context);
+void resolve_rows(MoveToDst& op, uint32_t word, const RowOffsets& offsets, const Context& context);
 
 MoveToDst resolve_move_to_dst(uint32_t word, const Context& context);
 MoveFromDst resolve_move_from_dst(uint32_t word, const Context& context);

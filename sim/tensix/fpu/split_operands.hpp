@@ -23,6 +23,7 @@ struct SplitSrc {
   struct alignas(4) Part {
     Holds holds = Holds::unknown;  ///< Once it is known, the part has its exponents.
     std::array<bool, 2> has_pieces{};
+    bool low_pieces_are_zero = false;
   };
 
   Source source;

@@ -35,6 +35,15 @@ void refresh_conversion(Packer& packer, const Settings<arch>& read, const Contex
   if (changes != 0) change_conversion(packer, read, context);
 }
 
+template <Arch arch>
+bool counts_exponents(const Context& context) {
+  constexpr config::Location counts = config::pack::counts_exponents.on(arch);
+  const auto counting = [&](size_t thread) {
+    return counts.of(context.registers.threads[thread].config[counts.word]) != 0;
+  };
+  return counting(0) || counting(1) || counting(2);
+}
+
 /// Readies a packer for datums, and gives their number by the X counters.
 template <Arch arch>
 uint32_t begin_packing(Packer& packer, const Settings<arch>& read, Pacr pacr, const Adc& adc, Rows& rows,
@@ -46,11 +55,7 @@ uint32_t begin_packing(Packer& packer, const Settings<arch>& read, Pacr pacr, co
     packer.position = {};
   }
   rows.zeros = pacr.zeros();
-  constexpr config::Location counts = config::pack::counts_exponents.on(arch);
-  const auto counting = [&](size_t thread) {
-    return counts.of(context.registers.threads[thread].config[counts.word]) != 0;
-  };
-  rows.counts_exponents = counting(0) || counting(1) || counting(2);
+  rows.counts_exponents = counts_exponents<arch>(context);
 
   const uint32_t first = adc[0].value[AdcChannel::x];
   const uint32_t end = adc[1].value[AdcChannel::x] + 1;
@@ -108,6 +113,34 @@ uint32_t read_interfaces(Packer& packer, const Settings<Arch::blackhole>& read, 
   return count * rows.count;
 }
 
+/// The same for plain PACRs that follow one of their kind, as far as each reads four whole rows. Gives how many.
+size_t add_quads(Packer& packer, std::span<const Pushed> words, const Context& context) {
+  const Settings<Arch::blackhole> read{context.bank(), 0};
+  const Conversion& how = packer.conversion;
+  Adc& adc = context.thread.adc[packer_adc];
+  if (words.empty() || packer.routine == nullptr || !how.warning.empty() || packer.watcher != nullptr) return 0;
+  if (adc[0].value[AdcChannel::x] != 0 || adc[1].value[AdcChannel::x] != dst_columns - 1) return 0;
+  Rows rows;
+  rows.counts_exponents = counts_exponents<Arch::blackhole>(context);
+  describe_rows(read, packer, 0, rows);
+  if (rows.masked || !suits_vectors(rows, how, packer.output) || how.reading == packing::Reading::saturated_int8) return 0;
+  if (read.own(config::pack::stops_at_end_of_face) != 0) return 0;
+
+  size_t done = 0;
+  for (; done < words.size(); ++done) {
+    const uint32_t first_row = first_datum(read, adc[0], how, rows) / dst_columns;
+    if (first_row % 4 != 0) break;
+    const uint32_t index = how.wide ? context.registers.dst.wide(first_row) : context.registers.dst.narrow(first_row);
+    for (uint32_t i = 0; i < 4; ++i) rows.row[rows.count + i] = index + i;
+    rows.count += 4;
+    advance_rows(read, packer.position, 4);
+    packing::modify(adc, context.thread.config[config::pack::modifier.blackhole.word + Pacr{words[done].word}.modifier()]);
+    if (rows.count == Rows::capacity) apply_rows(packer, rows, context), rows.count = 0;
+  }
+  if (rows.count != 0) apply_rows(packer, rows, context);
+  return done;
+}
+
 template <Arch arch>
 void end_packing(Packer& packer, const Settings<arch>& read, Pacr pacr, const Context& context) {
   if (packer.conversion.compresses && !pacr.concatenates()) packer.output.end_row(packer.conversion, context);
@@ -144,6 +177,19 @@ Cycles Packers::execute(uint32_t word, const Context& context) {
     default: context.warn(Diagnostic::Kind::undefined, "the packers do not have this instruction");
   }
   return pack_costs.issue;
+}
+
+Ran Packers::pack(std::span<const Pushed> words, const Context& context) {
+  constexpr uint32_t modifier_bits = 3 << 15;
+  const uint32_t first = words[0].word;
+  const Cycles cycles = execute(first, context);
+  // Blackhole packs a tile four rows at a time. After the first, those with no other field set only add their rows.
+  const auto is_plain = [](uint32_t word) { return (word & ~modifier_bits) == static_cast<uint32_t>(Opcode::pacr) << 24; };
+  if (context.arch() != Arch::blackhole || !is_plain(first)) return {1, cycles};
+  size_t count = 1;
+  while (count < words.size() && is_plain(words[count].word)) ++count;
+  count = 1 + add_quads(packers_[0], words.subspan(1, count - 1), context);
+  return {static_cast<uint32_t>(count), static_cast<Cycles>(count) * cycles};
 }
 
 Cycles Packers::pack_on_wormhole(uint32_t word, const Context& context) {

@@ -13,6 +13,8 @@ class Packers {
  public:
   /// PACR, PACR_SETREG, CLREXPHIST, and SETDMAREG when its bit 7 is set. None of them blocks.
   Cycles execute(uint32_t word, const Context& context);
+  /// The same for the first word, and for any after it that only go on with its work.
+  Ran pack(std::span<const Pushed> words, const Context& context);
 
   /// The packers' part of TDMA-RISC, 0xFFB11000 to 0xFFB11FFF. Other addresses, and the unpackers' bits, read as 0.
   uint32_t read_tdma_register(uint32_t address);

@@ -1,6 +1,7 @@
 // What a unit sees while it carries out one thread's instruction.
 #pragma once
 
+#include <bit>
 #include <cstdint>
 #include <span>
 #include <string>
@@ -18,11 +19,22 @@ struct Pushed {
   uint32_t pc : 24 = 0;  ///< Of the code in L1 that pushed it: for a replayed word, when it was recorded.
   uint32_t gap : 7 = 0;  ///< Cycles that the core spent on other things since the push before, up to `longest_gap`.
   bool expanded : 1 = false;  ///< A MOP or a REPLAY issued it, so the core was free to run ahead.
+
+  /// Compilers would store each field by itself.
+  static Pushed of(uint32_t word, uint32_t pc, bool expanded = false) {
+    return std::bit_cast<Pushed>(word | uint64_t{pc} << 32 | uint64_t{expanded} << 63);
+  }
 };
 
 /// The cycles for which an instruction holds its unit, or `blocked`: it has changed nothing, and will be tried again.
 using Cycles = int;
 inline constexpr Cycles blocked = -1;
+
+/// What a unit did with the first of some words. It has taken none if it is blocked.
+struct Ran {
+  uint32_t words;
+  Cycles cycles;
+};
 
 /// The rest of the core round a coprocessor.
 class Surroundings {

@@ -22,7 +22,7 @@ bool Frontend::has_mop() const {
 }
 
 SFPUSIM_FLATTEN void Frontend::expand(const Pushed first) {
-  Pushed made{0, first.pc, 0, opcode_of(first.word) == Opcode::mop};
+  const bool is_mop = opcode_of(first.word) == Opcode::mop;
   Pushed* out = expanded_.data();
   const Pushed* end = out + expanded_.size();
   const auto emit = [&](std::span<const Pushed> entries, Replayed how) {
@@ -34,16 +34,15 @@ SFPUSIM_FLATTEN void Frontend::expand(const Pushed first) {
       end = expanded_.data() + expanded_.size();
     }
     if (how == Replayed::yes) return void(out = std::copy(entries.begin(), entries.end(), out));
-    *out = made;
-    (out++)->word = how == Replayed::no ? entries[0].word : nop_word;
+    *out++ = Pushed::of(how == Replayed::no ? entries[0].word : nop_word, first.pc, is_mop);
   };
   // What is recorded is already as it will be played.
   const auto pass_on = [&](uint32_t word) {
-    replay_.push({word, made.pc, 0, true}, emit);
+    replay_.push(Pushed::of(word, first.pc, true), emit);
   };
 
-  expanding_mop_ = made.expanded;
-  if (expanding_mop_) {
+  expanding_mop_ = is_mop;
+  if (is_mop) {
     const MopExpander unchanging = mop;
     unchanging.expand(first.word, arch_, pass_on);
   } else if (opcode_of(first.word) == Opcode::mop_cfg) {

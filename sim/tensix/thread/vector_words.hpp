@@ -58,9 +58,9 @@ class VectorWords {
       }
       Pushed* const first = room_for(most_replayed);
       Pushed* out = first;
-      replay.push({word.word, word.pc, 0, true}, [&](std::span<const Pushed> entries, Replayed how) {
+      replay.push(Pushed::of(word.word, word.pc, true), [&](std::span<const Pushed> entries, Replayed how) {
         if (how == Replayed::yes) return void(out = std::copy(entries.begin(), entries.end(), out));
-        *out++ = {how == Replayed::no ? word.word : nop_word, word.pc};
+        *out++ = Pushed::of(how == Replayed::no ? word.word : nop_word, word.pc);
       });
       first->gap = word.gap;
       size_ += out - first;
