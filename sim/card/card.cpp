@@ -86,7 +86,9 @@ std::optional<CardTiming> Card::take_timing() {
 void Card::run_round() {
   has_run_ = true;
   const std::vector<uint32_t> awake = noc_.take_awake();
-  crew_.share(awake.size(), [&](size_t member, size_t i) { noc_.cores[awake[i]]->run(code_[member].decoded, code_[member].translator.get()); });
+  crew_.share(awake.size(), [&](size_t member, size_t i) {
+    noc_.cores[awake[i]]->run(code_[member].decoded, code_[member].translator.get());
+  });
   for (const uint32_t index : awake) {
     Core& core = *noc_.cores[index];
     if (core.wants_turn()) noc_.wake(index);

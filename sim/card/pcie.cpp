@@ -90,7 +90,8 @@ Route Pcie::route(uint64_t address, size_t size) {
   const auto within = [&](std::span<uint8_t> block, uint64_t at) {
     return at < block.size() && size <= block.size() - at ? block.subspan(at, size) : std::span<uint8_t>();
   };
-  for (const std::span<uint8_t> block : {within(windows_, offset - window_settings), within(translation_, address - bar2), within(niu_, offset - blackhole_niu)}) {
+  for (const std::span<uint8_t> block : {within(windows_, offset - window_settings),
+                                         within(translation_, address - bar2), within(niu_, offset - blackhole_niu)}) {
     if (!block.empty()) return {block};
   }
   if (offset < arc_memory || offset >= bar0_size)

@@ -111,66 +111,68 @@ Hart::Exit Hart::interpret(DecodeCache& cache) {
     if (access != Access::passive) idle_.changed_something();
     return access != Access::blocked;
   };
-    for (;; at += 4) {
-      if (!code.holds(at)) [[unlikely]] {
-        target = at;
-        at -= 4;
-        break;
+  for (;; at += 4) {
+    if (!code.holds(at)) [[unlikely]] {
+      target = at;
+      at -= 4;
+      break;
+    }
+    const Decoded& in = cache.find(at, read_as<uint32_t>(code.at(at)));
+    const uint32_t a = x[in.rs1];
+
+    // The hardware rounds an unaligned address down. Each of these three says whether to go straight on.
+    const auto loads = [&]<class T>(T) __attribute__((always_inline)) {
+      const uint8_t* place = ram_at((a + in.imm) & -sizeof(T), loadable_);
+      if (place == nullptr) return catch_up(), is_done(load<T>(a + in.imm, in.rd));
+      idle_.loaded(a + in.imm, sizeof(T), read_as<std::make_unsigned_t<T>>(place));
+      x[in.rd] = read_as<T>(place);  // NOLINT(bugprone-signed-char-misuse)
+      return true;
+    };
+    const auto stores = [&]<class T>(T value) __attribute__((always_inline)) {
+      uint8_t* place = ram_at((a + in.imm) & -sizeof(T), storable_);
+      if (place == nullptr) return catch_up(), is_done(store<T>(a + in.imm, value));
+      // A loop that stores what is there already would still undo another's write, so that place is watched too.
+      read_as<T>(place) == value ? idle_.loaded(a + in.imm, sizeof(T), value) : idle_.changed_something();
+      std::memcpy(place, &value, sizeof value);
+      return true;
+    };
+    const auto falls_through = [&](bool taken) {
+      if (!is_predicted(at, taken, in.imm)) cycles += costs_->mispredict;
+      target = at + in.imm;
+      return !taken;
+    };
+    const auto b = [&] { return x[in.rs2]; };
+    switch (in.kind) {
+      case tensix: {
+        catch_up();
+        const uint32_t pushed = push();
+        if (pushed == 0) return blocked;
+        at += 4 * (pushed - 1);
+        continue;
       }
-      const Decoded& in = cache.find(at, read_as<uint32_t>(code.at(at)));
-      const uint32_t a = x[in.rs1];
+      case illegal: catch_up(), fail_illegal(in.word);
+      case nop: continue;
+      case lui: x[in.rd] = in.imm; continue;
+      case auipc: x[in.rd] = at + in.imm; continue;
 
-      // The hardware rounds an unaligned address down. Each of these three says whether to go straight on.
-      const auto loads = [&]<class T>(T) __attribute__((always_inline)) {
-        const uint8_t* place = ram_at((a + in.imm) & -sizeof(T), loadable_);
-        if (place == nullptr) return catch_up(), is_done(load<T>(a + in.imm, in.rd));
-        idle_.loaded(a + in.imm, sizeof(T), read_as<std::make_unsigned_t<T>>(place));
-        x[in.rd] = read_as<T>(place);  // NOLINT(bugprone-signed-char-misuse)
-        return true;
-      };
-      const auto stores = [&]<class T>(T value) __attribute__((always_inline)) {
-        uint8_t* place = ram_at((a + in.imm) & -sizeof(T), storable_);
-        if (place == nullptr) return catch_up(), is_done(store<T>(a + in.imm, value));
-        // A loop that stores what is there already would still undo another's write, so that place is watched too.
-        read_as<T>(place) == value ? idle_.loaded(a + in.imm, sizeof(T), value) : idle_.changed_something();
-        std::memcpy(place, &value, sizeof value);
-        return true;
-      };
-      const auto falls_through = [&](bool taken) {
-        if (!is_predicted(at, taken, in.imm)) cycles += costs_->mispredict;
-        target = at + in.imm;
-        return !taken;
-      };
-      const auto b = [&] { return x[in.rs2]; };
-      switch (in.kind) {
-        case tensix: {
-          catch_up();
-          const uint32_t pushed = push();
-          if (pushed == 0) return blocked;
-          at += 4 * (pushed - 1);
-          continue;
-        }
-        case illegal: catch_up(), fail_illegal(in.word);
-        case nop: continue;
-        case lui: x[in.rd] = in.imm; continue;
-        case auipc: x[in.rd] = at + in.imm; continue;
-
-        case addi: x[in.rd] = a + in.imm; continue;
-        case andi: x[in.rd] = a & in.imm; continue;
-        case ori: x[in.rd] = a | in.imm; continue;
+      case addi: x[in.rd] = a + in.imm; continue;
+      case andi: x[in.rd] = a & in.imm; continue;
+      case ori: x[in.rd] = a | in.imm; continue;
       case slli: x[in.rd] = a << in.rs2; continue;
       case srli: x[in.rd] = a >> in.rs2; continue;
-        case other_immediate: x[in.rd] = immediate_operation(in.word, a).value_or(0); continue;
+      case other_immediate: x[in.rd] = immediate_operation(in.word, a).value_or(0); continue;
 
-        case add: x[in.rd] = a + b(); continue;
+      case add: x[in.rd] = a + b(); continue;
       case sub: x[in.rd] = a - b(); continue;
       case bit_and: x[in.rd] = a & b(); continue;
       case bit_or: x[in.rd] = a | b(); continue;
-        case multiply:
-        case divide: cycles += (in.kind == multiply ? costs_->multiply : costs_->divide) - 1; [[fallthrough]];
-        case other_register: x[in.rd] = register_operation(in.word, a, b()).value_or(0); continue;
-        case atomic: catch_up(), run_atomic(in); continue;
-        case csr: catch_up(), access_csr(in); continue;
+      case multiply:
+      case divide: cycles += (in.kind == multiply ? costs_->multiply : costs_->divide) - 1; [[fallthrough]];
+      case other_register: x[in.rd] = register_operation(in.word, a, b()).value_or(0); continue;
+      case atomic: catch_up(), run_atomic(in); continue;
+      case csr:
+        catch_up(), access_csr(in);
+        continue;
 
         // clang-format off
       case lb: if (loads(int8_t{})) continue; return blocked;
@@ -188,17 +190,17 @@ Hart::Exit Hart::interpret(DecodeCache& cache) {
       case bge: if (falls_through(static_cast<int32_t>(a) >= static_cast<int32_t>(b()))) continue; break;
       case bltu: if (falls_through(a < b())) continue; break;
       case bgeu: if (falls_through(a >= b())) continue; break;
-        // clang-format on
-        case jal:
-        case jalr:
-          target = in.kind == jal ? at + in.imm : (a + in.imm) & ~1U;
-          catch_up(), note_jump(in.word, target);
-          x[in.rd] = at + 4;
-          break;
-        default: __builtin_unreachable();
-      }
-      break;
+      // clang-format on
+      case jal:
+      case jalr:
+        target = in.kind == jal ? at + in.imm : (a + in.imm) & ~1U;
+        catch_up(), note_jump(in.word, target);
+        x[in.rd] = at + 4;
+        break;
+      default: __builtin_unreachable();
     }
+    break;
+  }
   catch_up();
   ++cycles;
   ++instructions;

@@ -113,7 +113,7 @@ class Hart {
   std::exception_ptr failure_;
   Call call_;
   IdleLoop idle_;
-  uint64_t kernel_cycles_ = 0;  ///< In a kernel, less the cycle at which it began.
+  uint64_t kernel_cycles_ = 0;                 ///< In a kernel, less the cycle at which it began.
   std::array<uint8_t, 1 << 10> last_taken_{};  ///< A bit for each branch.
 };
 

@@ -137,7 +137,9 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
     mov(x(index), eax);
     in_eax_ = index;
   }
-  void count(uint32_t instructions) { add(field(hart_->cycles), instructions), add(field(hart_->instructions), instructions); }
+  void count(uint32_t instructions) {
+    add(field(hart_->cycles), instructions), add(field(hart_->instructions), instructions);
+  }
 
   void emit(const Decoded& in) {
     using enum Kind;
@@ -151,7 +153,8 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
       return;
     }
     if (in.kind == multiply || in.kind == divide)
-      CodeGenerator::add(field(hart_->cycles), (in.kind == multiply ? hart_->costs_->multiply : hart_->costs_->divide) - 1);
+      CodeGenerator::add(field(hart_->cycles),
+                         (in.kind == multiply ? hart_->costs_->multiply : hart_->costs_->divide) - 1);
     if (in.kind >= add) in.rs2 == in_eax_ ? mov(ecx, eax) : mov(ecx, x(in.rs2));
     fetch(in.rs1);
     emit_alu(*this, in);
@@ -188,7 +191,8 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
     cmp(eax, field(hart_->local_.size));
     jae(rarely([=, this, &shared, &done] {
           Xbyak::Label& device = label();
-          lea(esi, ptr[rax + static_cast<int32_t>(local_base)]), mov(eax, esi), CodeGenerator::sub(eax, field(shared.base));
+          lea(esi, ptr[rax + static_cast<int32_t>(local_base)]), mov(eax, esi),
+              CodeGenerator::sub(eax, field(shared.base));
           cmp(eax, field(shared.size)), jae(device);
           mov(rdx, field(shared.bytes)), access_ram(in, size, rdx), jmp(done, T_NEAR);
           L(device), access_device(in), jmp(done, T_NEAR);
@@ -250,9 +254,8 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
   void emit_jump(const Decoded& in) {
     in.kind == Kind::jal ? mov(eax, at_ + in.imm) : (fetch(in.rs1), add(eax, in.imm), and_(eax, ~1U));
     Xbyak::Label& noted = label();
-    Xbyak::Label& note = rarely([=, this, &noted] {
-      mov(esi, eax), mov(r8d, in.word), call_hart(&Hart::jump_for_block), jmp(noted, T_NEAR);
-    });
+    Xbyak::Label& note = rarely(
+        [=, this, &noted] { mov(esi, eax), mov(r8d, in.word), call_hart(&Hart::jump_for_block), jmp(noted, T_NEAR); });
     cmp(eax, field(hart_->call_.returns_to)), je(note, T_NEAR);
     if (in.rd != discarded) cmp(field(hart_->call_.in_kernel), 0), je(note, T_NEAR);
     L(noted);

@@ -28,7 +28,8 @@ std::unique_ptr<Translator> Translator::create(size_t capacity, uint8_t visits) 
   return code ? std::unique_ptr<Translator>(new Translator(std::move(code), visits)) : nullptr;
 }
 
-Translator::Translator(std::unique_ptr<HostCode> code, uint8_t visits) : code_(std::move(code)), visits_to_translate_(visits) {}
+Translator::Translator(std::unique_ptr<HostCode> code, uint8_t visits)
+    : code_(std::move(code)), visits_to_translate_(visits) {}
 Translator::~Translator() = default;
 
 Hart::Exit Translator::run(Hart& hart, uint32_t pc) {
@@ -51,7 +52,8 @@ const void* Translator::find(const Hart& hart, uint32_t pc) {
       if (words.size() <= code.size() && std::equal(words.begin(), words.end(), code.begin())) return entry;
     }
   }
-  if (++visits_[(pc / 4 + code[0] * 0x9e37'79b9 / 0x1'0000) % visits_.size()] % visits_to_translate_ != 0) return nullptr;
+  if (++visits_[(pc / 4 + code[0] * 0x9e37'79b9 / 0x1'0000) % visits_.size()] % visits_to_translate_ != 0)
+    return nullptr;
   const std::span<const uint32_t> words = block_in(code);
   if (words.empty()) return nullptr;
   if (!code_->has_room_for(words.size())) {

@@ -173,7 +173,8 @@ inline size_t Tensix::collect(Thread& thread, std::span<const Pushed> words) {
   context.pc = words[0].pc;
   try {
     const Ran ran = execute(thread, words, unit);
-    if (cycle_sink != nullptr && ran.words != 0) cycle_sink->ran(context.thread_number, words[ran.words - 1].word, unit, ran);
+    if (cycle_sink != nullptr && ran.words != 0)
+      cycle_sink->ran(context.thread_number, words[ran.words - 1].word, unit, ran);
     return ran.words;
   } catch (const Error& error) {
     throw ThreadFault(error, context.thread_number, context.pc);

@@ -113,7 +113,8 @@ HWY_INLINE void split_pieces(SplitSrc& split, size_t part, const SrcBank::Row* r
       any = hn::Or(any, word);
     }
   }
-  split.parts[part].low_pieces_are_zero = hn::AllTrue(di, equals(hn::And(any, PieceOf(src, true, split.source.bits).own_bits()), 0));
+  split.parts[part].low_pieces_are_zero =
+      hn::AllTrue(di, equals(hn::And(any, PieceOf(src, true, split.source.bits).own_bits()), 0));
   split.parts[part].has_pieces[low] = true;
 }
 
@@ -199,15 +200,18 @@ HWY_INLINE bool add_products(const Arithmetic& op, Dst& dst, uint32_t first_row,
 
 /// Products of zero pieces, as the later phases of a sum have, still round Dst to their unit if that is the coarser.
 template <bool wide>
-HWY_INLINE bool survives_zero_products(const Arithmetic& op, Dst& dst, uint32_t first_row, const SrcBank::Row* largest) {
+HWY_INLINE bool survives_zero_products(const Arithmetic& op, Dst& dst, uint32_t first_row,
+                                       const SrcBank::Row* largest) {
   Quad<wide> quad(op.dst, dst, first_row, 0);
   auto unchanged = hn::FirstN(di, lanes);
   SFPUSIM_UNROLL(8)
   for (size_t i = 0; i < 4 * dst_columns; i += lanes) {
     const V word = quad.read(i / dst_columns, i % dst_columns);
     const V anchors = anchors_in_phase(op, &largest[i / dst_columns][i % dst_columns]);
-    const auto finer = hn::Lt(plus(power_of(word), all(anchor_bits(0))), hn::Max(anchor_in(anchors, 0), anchor_in(anchors, 1)));
-    unchanged = hn::And(unchanged, hn::Or(equals(word, 0), hn::AndNot(finer, within(power_of(word), 1 << 23, 228U << 23))));
+    const auto finer =
+        hn::Lt(plus(power_of(word), all(anchor_bits(0))), hn::Max(anchor_in(anchors, 0), anchor_in(anchors, 1)));
+    unchanged =
+        hn::And(unchanged, hn::Or(equals(word, 0), hn::AndNot(finer, within(power_of(word), 1 << 23, 228U << 23))));
   }
   if (!hn::AllTrue(di, unchanged)) return false;
   quad.define();

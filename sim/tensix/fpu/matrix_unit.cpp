@@ -124,7 +124,8 @@ Cycles MatrixUnit::execute(uint32_t word, const Context& context) {
   return matrix_costs::instruction;
 }
 
-[[gnu::always_inline]] inline void MatrixUnit::carry_out(const matrix::Arithmetic& op, uint32_t word, const Context& context) {
+[[gnu::always_inline]] inline void MatrixUnit::carry_out(const matrix::Arithmetic& op, uint32_t word,
+                                                         const Context& context) {
   last_src_a_row_ = op.a.first;
   step_counters(word, context);
   const matrix::Erratum erratum = apply(op, context.registers, split_);

@@ -123,7 +123,8 @@ size_t add_quads(Packer& packer, std::span<const Pushed> words, const Context& c
   Rows rows;
   rows.counts_exponents = counts_exponents<Arch::blackhole>(context);
   describe_rows(read, packer, 0, rows);
-  if (rows.masked || !suits_vectors(rows, how, packer.output) || how.reading == packing::Reading::saturated_int8) return 0;
+  if (rows.masked || !suits_vectors(rows, how, packer.output) || how.reading == packing::Reading::saturated_int8)
+    return 0;
   if (read.own(config::pack::stops_at_end_of_face) != 0) return 0;
 
   size_t done = 0;
@@ -134,7 +135,8 @@ size_t add_quads(Packer& packer, std::span<const Pushed> words, const Context& c
     for (uint32_t i = 0; i < 4; ++i) rows.row[rows.count + i] = index + i;
     rows.count += 4;
     advance_rows(read, packer.position, 4);
-    packing::modify(adc, context.thread.config[config::pack::modifier.blackhole.word + Pacr{words[done].word}.modifier()]);
+    packing::modify(adc,
+                    context.thread.config[config::pack::modifier.blackhole.word + Pacr{words[done].word}.modifier()]);
     if (rows.count == Rows::capacity) apply_rows(packer, rows, context), rows.count = 0;
   }
   if (rows.count != 0) apply_rows(packer, rows, context);
@@ -184,7 +186,9 @@ Ran Packers::pack(std::span<const Pushed> words, const Context& context) {
   const uint32_t first = words[0].word;
   const Cycles cycles = execute(first, context);
   // Blackhole packs a tile four rows at a time. After the first, those with no other field set only add their rows.
-  const auto is_plain = [](uint32_t word) { return (word & ~modifier_bits) == static_cast<uint32_t>(Opcode::pacr) << 24; };
+  const auto is_plain = [](uint32_t word) {
+    return (word & ~modifier_bits) == static_cast<uint32_t>(Opcode::pacr) << 24;
+  };
   if (context.arch() != Arch::blackhole || !is_plain(first)) return {1, cycles};
   size_t count = 1;
   while (count < words.size() && is_plain(words[count].word)) ++count;

@@ -28,7 +28,7 @@ struct SrcBank {
   alignas(64) std::array<Row, src_rows> rows{};
   /// Whoever changes `rows` adds one, so that the matrix unit can keep what it derives from them.
   uint64_t version = 0;
-  uint64_t zero_at = ~uint64_t{0};  ///< The version at which `fill` last cleared it.
+  uint64_t zero_at = ~uint64_t{0};                       ///< The version at which `fill` last cleared it.
   bool data_valid = false;                               ///< It is the matrix unit's, and not the unpacker's.
   config::DataFormat format = config::DataFormat::bf16;  ///< What the unpacker last wrote.
 

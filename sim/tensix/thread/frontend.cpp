@@ -37,9 +37,7 @@ SFPUSIM_FLATTEN void Frontend::expand(const Pushed first) {
     *out++ = Pushed::of(how == Replayed::no ? entries[0].word : nop_word, first.pc, is_mop);
   };
   // What is recorded is already as it will be played.
-  const auto pass_on = [&](uint32_t word) {
-    replay_.push(Pushed::of(word, first.pc, true), emit);
-  };
+  const auto pass_on = [&](uint32_t word) { replay_.push(Pushed::of(word, first.pc, true), emit); };
 
   expanding_mop_ = is_mop;
   if (is_mop) {

@@ -45,7 +45,6 @@ class Frontend {
   /// While nothing is ready: makes this word's expansion so.
   void expand(Pushed first);
 
-
   /// The next words for the units: empty only if there are none at all.
   std::span<const Pushed> ready() {
     while (ready_.empty() && queued_ > 0) {

@@ -112,7 +112,8 @@ TEST_CASE("translated code does what the interpreter does, to the cycle") {
 
 TEST_CASE("a poll with a delay inside it is parked") {
   using namespace rv32;
-  const Code code = Code().addi(a2, zero, 100).addi(a2, a2, -1).branch(1, a2, zero, 1).load(a0, data_start).branch(0, a0, zero, 0);
+  const Code code =
+      Code().addi(a2, zero, 100).addi(a2, a2, -1).branch(1, a2, zero, 1).load(a0, data_start).branch(0, a0, zero, 0);
   const std::unique_ptr<Translator> translator = Translator::create();
   Witness rig;
   std::ranges::copy(code.words, rig.memory.begin());

@@ -36,7 +36,8 @@ struct Filled : CycleSink {
     }
     core.set(config::keeps_data_valid, 3);
     constexpr auto bf16 = static_cast<uint32_t>(config::DataFormat::bf16);
-    for (const auto& field : {config::pack::intermediate_format, config::pack::input_format, config::pack::output_format})
+    for (const auto& field :
+         {config::pack::intermediate_format, config::pack::input_format, config::pack::output_format})
       core.set(field, bf16);
     core.set(config::pack::uncompressed, 1);
     core.set(config::pack::edge_mask, 0xffff);
@@ -65,7 +66,9 @@ std::vector<Pushed> random_runs(std::mt19937& random) {
       if (kind <= 1) add(word_of(arithmetic, random() & (random() % 8 == 0 ? 0xf9'c078 : 0x1'8078)));
       if (kind == 2) add(copy);
       if (kind == 3) add(word_of(pacr, (random() % 4 == 0 ? random() & 3 << 15 : 0) | (random() % 16 == 0 ? 1 : 0)));
-      if (kind >= 4) add(std::array{word_of(sfploadi, random() % 0x4000), word_of(sfpstore, random() % 64 & ~1U), word_of(sfpnop), copy}[random() % 7 / 2]);
+      if (kind >= 4)
+        add(std::array{word_of(sfploadi, random() % 0x4000), word_of(sfpstore, random() % 64 & ~1U), word_of(sfpnop),
+                       copy}[random() % 7 / 2]);
     }
     for (uint32_t i = 0; kind == 4 && i < 2; ++i) add(word_of(replay, 28 << 14 | length << 4));
   }
