@@ -16,7 +16,7 @@ include(cmake/embed.cmake)
 sfpusim_folder(base PUBLIC fmt::fmt PRIVATE Iconv::Iconv PkgConfig::hwy PkgConfig::xxhash Threads::Threads)
 sfpusim_folder(arch PUBLIC sfpusim_base)
 sfpusim_folder(sim PUBLIC sfpusim_arch PRIVATE PkgConfig::hwy PkgConfig::elf xbyak::xbyak)
-sfpusim_folder(io PUBLIC sfpusim_sim PRIVATE PkgConfig::zip nlohmann_json::nlohmann_json)
+sfpusim_folder(io PUBLIC sfpusim_sim PRIVATE Boost::headers PkgConfig::zip nlohmann_json::nlohmann_json)
 sfpusim_folder(kernels PUBLIC sfpusim_sim PRIVATE Boost::headers PkgConfig::hwy)
 sfpusim_folder(verify PUBLIC sfpusim_kernels sfpusim_io nlohmann_json::nlohmann_json
                PRIVATE Boost::headers PkgConfig::hwy)

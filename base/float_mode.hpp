@@ -58,4 +58,21 @@ class DefaultFloatMode {
 #endif
 };
 
+/// While it lives, the host may give zero for a denormal result, over which some take a hundred times as long.
+class MayFlushDenormals {
+ public:
+  MayFlushDenormals(const MayFlushDenormals&) = delete;
+  MayFlushDenormals& operator=(const MayFlushDenormals&) = delete;
+
+#ifdef __x86_64__
+  MayFlushDenormals() { _mm_setcsr(saved_ | _MM_FLUSH_ZERO_ON); }
+  ~MayFlushDenormals() { _mm_setcsr(saved_); }
+
+ private:
+  uint32_t saved_ = _mm_getcsr();
+#else
+  MayFlushDenormals() {}
+#endif
+};
+
 }  // namespace sfpusim

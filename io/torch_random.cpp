@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <array>
+#include <boost/random/mersenne_twister.hpp>
 #include <cmath>
 #include <initializer_list>
 #include <numbers>
@@ -70,12 +71,22 @@ void make_normal(std::span<uint32_t> block, float mean, float deviation) {
 
 }  // namespace
 
+// The standard library's takes three times as long.
+struct TorchRandom::Twister : boost::random::mt19937 {
+  using mersenne_twister_engine::mersenne_twister_engine;
+};
+
+TorchRandom::TorchRandom(uint64_t seed) : twister_(std::make_unique<Twister>(static_cast<uint32_t>(seed))) {}
+TorchRandom::~TorchRandom() = default;
+
 uint64_t TorchRandom::draw64() {
-  const uint64_t high = twister_();
-  return high << 32 | twister_();
+  const uint64_t high = (*twister_)();
+  return high << 32 | (*twister_)();
 }
 
-float TorchRandom::unit_float() { return static_cast<float>(static_cast<int32_t>(twister_() & 0xff'ffff)) * 0x1p-24F; }
+inline float TorchRandom::unit_float() {
+  return static_cast<float>(static_cast<int32_t>((*twister_)() & 0xff'ffff)) * 0x1p-24F;
+}
 
 double TorchRandom::standard_normal() {
   if (const std::optional<double> spare = std::exchange(spare_normal_, std::nullopt)) return *spare;
@@ -89,7 +100,7 @@ double TorchRandom::standard_normal() {
 Array TorchRandom::uniform(const Shape& shape, float low, float high) {
   Words words(element_count(shape));
   std::ranges::generate(words, [&, width = high - low] {
-    const float value = std::fma(unit_float(), width, low);
+    const float value = bits_of(low) == 0 && width >= 0 ? unit_float() * width : std::fma(unit_float(), width, low);
     return bits_of(value == high ? low : value);
   });
   return {shape, Element::float32, std::move(words)};
@@ -115,7 +126,7 @@ Array TorchRandom::normal(const Shape& shape, double mean, double deviation) {
 
 Array TorchRandom::randint(const Shape& shape, int64_t low, int64_t high) {
   const auto range = static_cast<uint64_t>(high - low);
-  const auto draw = [&] { return low + static_cast<int64_t>((range >= 1U << 28 ? draw64() : twister_()) % range); };
+  const auto draw = [&] { return low + static_cast<int64_t>((range >= 1U << 28 ? draw64() : (*twister_)()) % range); };
   if (std::in_range<int32_t>(low) && std::in_range<int32_t>(high - 1)) {
     Words words(element_count(shape));
     std::ranges::generate(words, draw);

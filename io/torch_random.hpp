@@ -2,8 +2,8 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
-#include <random>
 
 #include "sim/tensor/array.hpp"
 
@@ -12,7 +12,8 @@ namespace sfpusim {
 /// The generator after `torch.manual_seed(seed)`.
 class TorchRandom {
  public:
-  explicit TorchRandom(uint64_t seed) : twister_(static_cast<uint32_t>(seed)) {}
+  explicit TorchRandom(uint64_t seed);
+  ~TorchRandom();
 
   /// `torch.empty(shape).uniform_(low, high)`
   Array uniform(const Shape& shape, float low, float high);
@@ -22,11 +23,13 @@ class TorchRandom {
   Array randint(const Shape& shape, int64_t low, int64_t high);
 
  private:
+  struct Twister;
+
   uint64_t draw64();
   float unit_float();
   double standard_normal();
 
-  std::mt19937 twister_;
+  std::unique_ptr<Twister> twister_;
   std::optional<double> spare_normal_;
 };
 

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "base/error.hpp"
+#include "verify/metrics_scan.hpp"
 
 namespace sfpusim {
 namespace {
@@ -63,7 +64,50 @@ void MetricsAccumulator::compare(double golden, double value, size_t index) {
   }
 }
 
+/// For a block's accumulator that has its means, and finite values.
+void MetricsAccumulator::add_squares(std::span<const double> golden, std::span<const double> values) {
+  equal_ = std::ranges::equal(golden, values, [&](double a, double b) {
+    return is_integer(dtype_) ? a == b : static_cast<float>(a) == static_cast<float>(b);
+  });
+  std::array<double, 3> sums{};
+  for (size_t i = 0; i < golden.size(); ++i) {
+    const double a = golden[i] - golden_.mean;
+    const double b = values[i] - values_.mean;
+    sums = {sums[0] + a * a, sums[1] + b * b, sums[2] + a * b};
+  }
+  golden_.squares = sums[0];
+  values_.squares = sums[1];
+  products_ = sums[2];
+}
+
+/// The quick way, for a block that has only ordinary values and sets no record.
+bool MetricsAccumulator::add_plain_block(std::span<const double> golden, std::span<const double> values) {
+  if (golden.size() % scan_step != 0) return false;
+  std::array<double, piece_size> relative;
+  const double unit_at_one = is_integer(dtype_) ? 0 : spacing(1, dtype_);
+  const BlockScan scan =
+      scan_block(golden, values, {metrics_.max_rtol, metrics_.max_ulp, unit_at_one}, relative.data());
+  if (!scan.ordinary || scan.may_set_rtol || scan.may_set_ulp) return false;
+
+  std::array<double, 3> sums{};
+  for (size_t i = 0; i < golden.size(); ++i) sums = {sums[0] + golden[i], sums[1] + values[i], sums[2] + relative[i]};
+  const auto side = [&](double sum, BlockScan::Range range) {
+    return Side{sum / static_cast<double>(golden.size()), 0, range.low, range.high, 0,
+                range.low != 0 || range.high != 0};
+  };
+  MetricsAccumulator block(dtype_);
+  block.metrics_.elements = golden.size();
+  block.metrics_.max_atol = scan.max_atol;
+  block.golden_ = side(sums[0], scan.golden);
+  block.values_ = side(sums[1], scan.values);
+  block.relative_sum_ = sums[2];
+  block.add_squares(golden, values);
+  merge(block);
+  return true;
+}
+
 void MetricsAccumulator::add_block(std::span<const double> golden, std::span<const double> values) {
+  if (add_plain_block(golden, values)) return;
   const size_t count = golden.size();
   MetricsAccumulator block(dtype_);
   block.metrics_.elements = count;
@@ -93,16 +137,7 @@ void MetricsAccumulator::add_block(std::span<const double> golden, std::span<con
   };
   block.golden_ = zero_nonfinite(g);
   block.values_ = zero_nonfinite(v);
-  block.equal_ = std::equal(g.begin(), g.begin() + count, v.begin(), [&](double a, double b) {
-    return is_integer(dtype_) ? a == b : static_cast<float>(a) == static_cast<float>(b);
-  });
-  for (size_t i = 0; i < count; ++i) {
-    const double a = g[i] - block.golden_.mean;
-    const double b = v[i] - block.values_.mean;
-    block.golden_.squares += a * a;
-    block.values_.squares += b * b;
-    block.products_ += a * b;
-  }
+  block.add_squares({g.data(), count}, {v.data(), count});
   merge(block);
 }
 
@@ -176,9 +211,7 @@ Metrics measure(const Array& golden, const Array& values, DType dtype, const Thr
     MetricsAccumulator sums(dtype);
     for (size_t first = start; first < start + length; first += piece_size) {
       const size_t count = std::min(piece_size, start + length - first);
-      golden.read(first, {g.data(), count});
-      values.read(first, {v.data(), count});
-      sums.add({g.data(), count}, {v.data(), count});
+      sums.add(golden.view(first, {g.data(), count}), values.view(first, {v.data(), count}));
     }
     pieces[start / share] = sums;
   });

@@ -52,6 +52,8 @@ class MetricsAccumulator {
   };
 
   void add_block(std::span<const double> golden, std::span<const double> values);
+  bool add_plain_block(std::span<const double> golden, std::span<const double> values);
+  void add_squares(std::span<const double> golden, std::span<const double> values);
   void compare(double golden, double value, size_t index);
 
   DType dtype_;

@@ -117,4 +117,18 @@ class Hart {
   std::array<uint8_t, 1 << 10> last_taken_{};  ///< A bit for each branch.
 };
 
+template <class T>
+Access Hart::load(uint32_t address, uint32_t rd) {
+  uint32_t value = 0;
+  const Access access = device_->load(address, sizeof(T), value);
+  if (access != Access::blocked) x[rd] = static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): as lb does.
+  if (access == Access::passive) idle_.loaded(address, sizeof(T), value);
+  return access;
+}
+
+template <class T>
+Access Hart::store(uint32_t address, uint32_t value) {
+  return device_->store(address, sizeof(T), static_cast<T>(value));
+}
+
 }  // namespace sfpusim::riscv

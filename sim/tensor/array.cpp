@@ -135,12 +135,24 @@ void Array::read(size_t first, std::span<double> out) const {
   }
   const std::span<const uint32_t> in = words().subspan(first, out.size());
   if (element_ == Element::float32 || element_ == Element::bfloat16) {
-    std::transform(in.begin(), in.end(), out.begin(), [](uint32_t word) { return float_of(word); });
+    // The compiler makes vectors only of a loop whose count it knows.
+    constexpr size_t step = 8;
+    size_t i = 0;
+    for (; i + step <= in.size(); i += step) {
+      for (size_t lane = 0; lane < step; ++lane) out[i + lane] = float_of(in[i + lane]);
+    }
+    for (; i < in.size(); ++i) out[i] = float_of(in[i]);
   } else if (element_ == Element::int32) {
     std::transform(in.begin(), in.end(), out.begin(), [](uint32_t word) { return static_cast<int32_t>(word); });
   } else {
     std::copy(in.begin(), in.end(), out.begin());
   }
+}
+
+std::span<const double> Array::view(size_t first, std::span<double> spare) const {
+  if (element_ == Element::float64) return doubles().subspan(first, spare.size());
+  read(first, spare);
+  return spare;
 }
 
 Array Array::reshaped(Shape shape) const {

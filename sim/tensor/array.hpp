@@ -56,6 +56,8 @@ class Array {
   double operator[](size_t index) const;
   /// Elements `first` onward as numbers: the fast way to go through an array of any element type.
   void read(size_t first, std::span<double> out) const;
+  /// The same, but float64 elements stay where they are.
+  [[nodiscard]] std::span<const double> view(size_t first, std::span<double> spare) const;
 
   [[nodiscard]] Array reshaped(Shape shape) const;
   [[nodiscard]] Array broadcast_to(const Shape& shape) const;

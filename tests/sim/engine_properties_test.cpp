@@ -89,7 +89,7 @@ Knowledge random_knowledge(Random& random, uint32_t likely_constant) {
 /// Tiles of a, b and c. The product's size is alike all through, so that whole vectors stay on each fast path.
 Tiles mad_inputs(Random& random, const std::array<Knowledge, 3>& known) {
   const int product = known[2].constant ? exponent_field(*known[2].constant) - random.between(-3, 3)
-                                        : random.one_of({127, 127, 0, 2, 32, 37, 57, 247, 251, 254});
+                                        : random.one_of({127, 127, -1, 0, 1, 2, 32, 37, 50, 75, 247, 251, 254});
   const int spread = random.one_of({0, 1, 3, 30});
   const int lift = random.one_of({0, 0, 1, 2, -3, 26, -26});
   const bool wild = random.below(8) == 0;

@@ -3,6 +3,7 @@
 #include <boost/multiprecision/cpp_bin_float.hpp>
 #include <cmath>
 #include <random>
+#include <tuple>
 #include <vector>
 
 #include "tests/support/catch.hpp"
@@ -105,6 +106,38 @@ TEST_CASE("The largest ULP error is that of the worst element, whatever the thre
   CHECK(one.max_ulp_index == worst);
   CHECK(many.max_ulp_index == worst);
   CHECK(many.pcc == one.pcc);
+}
+
+TEST_CASE("the worst errors are those of a plain search, wherever they lie among ordinary values", "[metrics]") {
+  std::mt19937 random(9);
+  std::uniform_real_distribution<double> draw(-4, 4);
+  for (int trial = 0; trial < 60; ++trial) {
+    const DType dtype = std::array{DType::bfloat16, DType::float32, DType::int32}[trial % 3];
+    const double scale = is_integer(dtype) ? 1000 : 1;
+    std::vector<double> golden(8 * 1024);
+    std::vector<double> values;
+    for (double& each : golden) {
+      each = draw(random) * scale + 0.25;
+      values.push_back(is_integer(dtype) ? std::floor(each) + 1 : round_to(each, dtype));
+    }
+    const size_t odd = random() % golden.size();
+    values[odd] = std::array{values[odd] + spacing(values[odd], dtype), 0.0, values[odd]}[trial / 3 % 3];
+    Metrics expected;
+    for (size_t i = 0; i < golden.size(); ++i) {
+      const double error = std::abs(golden[i] - values[i]);
+      expected.max_atol = std::max(expected.max_atol, error);
+      expected.max_rtol = std::max(expected.max_rtol, error / std::abs(values[i]));
+      expected.max_ulp = std::max(expected.max_ulp, error / spacing(golden[i], dtype));
+      expected.mean_relative_error += std::min(1.0, error / std::abs(golden[i])) / static_cast<double>(golden.size());
+    }
+    MetricsAccumulator sums(dtype);
+    sums.add(golden, values);
+    const Metrics found = sums.finish();
+    CAPTURE(trial);
+    CHECK(std::tie(found.max_atol, found.max_rtol, found.max_ulp) ==
+          std::tie(expected.max_atol, expected.max_rtol, expected.max_ulp));
+    CHECK(std::abs(found.mean_relative_error / expected.mean_relative_error - 1) < 1e-12);
+  }
 }
 
 }  // namespace sfpusim

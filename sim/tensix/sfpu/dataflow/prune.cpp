@@ -56,7 +56,26 @@ class Demand {
       need(node.in[2], lanes & ~chosen);
       return;
     }
+    const bool is_fast_mad = node.op == VectorOp::mad_float || node.op == VectorOp::mad_unfused;
+    if (by_lane_ && is_fast_mad && nodes_[node.in[3]].op == VectorOp::constant)
+      want_fewer_lanes(node, lanes.id, lanes.id);
     for (NodeId& input : node.in) need(input, node.op == VectorOp::shuffle ? flow_.lanes(true) : lanes);
+  }
+
+  /// Lanes that a later select throws away often overflow, which is slow. If a condition that is known before the MAD
+  /// rules such lanes out, it becomes the MAD's own. `part` is where in the diagram of `lanes` to look for one.
+  void want_fewer_lanes(Node& mad, LaneSets::Id lanes, LaneSets::Id part) {
+    if (part == LaneSets::none || part == LaneSets::all) return;
+    LaneSets& sets = flow_.sets();
+    const LaneSets::Branch top = sets.top(part);
+    const LaneSets::Id holds = sets.where(top.condition);
+    const LaneSets::Id within = sets.both(lanes, holds);
+    if (top.condition < &mad - nodes_.data() && (within == lanes || within == LaneSets::none)) {
+      mad.in[3] = top.condition;
+      mad.imm = (mad.imm & ~sign_mask) | (within == lanes ? 0 : sign_mask);
+    }
+    // A condition that all the lanes agree on is on every path that leads to any.
+    want_fewer_lanes(mad, lanes, top.yes != LaneSets::none ? top.yes : top.no);
   }
 
   void need(NodeId& input, Mask lanes) {

@@ -66,7 +66,8 @@ struct Operation {
   VectorOp op = VectorOp::copy;
   uint32_t imm = 0;
   int32_t out = 0;
-  std::array<int32_t, 4> in{};  ///< a, b, c and, for the two fast MADs, the condition under which a result is wanted.
+  /// a, b, c and, for the two fast MADs, the condition under which a result is wanted. The sign of `imm` inverts it.
+  std::array<int32_t, 4> in{};
   /// If not 0, each slot is one group and the operation covers this many slots, starting at each operand.
   uint16_t groups = 0;
   uint8_t repeated = 0;  ///< One bit for each input of which one slot serves for all those groups.

@@ -1,6 +1,7 @@
 // Each VectorOp, written once over Highway vectors.
 #include <algorithm>
 
+#include "base/float_mode.hpp"
 #include "base/simd.hpp"
 #include "sim/tensix/sfpu/engine/code.hpp"
 
@@ -129,7 +130,8 @@ HWY_INLINE void multiply_add(const Operation& operation, const Operands& x) {
   if (operation.op == VectorOp::mad_float) {
     return predicated ? mad_float<arch, true>(x) : mad_float<arch, false>(x);
   }
-  return predicated ? mad_unfused<arch, true>(x, operation.imm) : mad_unfused<arch, false>(x, operation.imm);
+  const uint32_t smallest = operation.imm & ~sign_mask;
+  return predicated ? mad_unfused<arch, true>(x, smallest) : mad_unfused<arch, false>(x, smallest);
 }
 
 HWY_INLINE void apply(const Operation& operation, const Memory& memory) {
@@ -222,6 +224,9 @@ HWY_EXPORT(join_vectors);
 
 void execute(std::span<const Operation> operations, const Memory& memory) {
   simd_target();
+  if (memory.arch == Arch::grayskull) return HWY_DYNAMIC_DISPATCH(apply_all)(operations, memory);
+  // Lanes whose results a kernel throws away, such as the negative ones of a square root, often underflow.
+  const MayFlushDenormals mode;
   HWY_DYNAMIC_DISPATCH(apply_all)(operations, memory);
 }
 

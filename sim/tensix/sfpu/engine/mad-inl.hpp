@@ -1,5 +1,6 @@
 // SFPMAD on vectors, as arch/mad defines it. One form in integers is right for every input. The others use the host's
-// floating point, test that they were right, and fall back to it. It is included once for each SIMD target.
+// floating point, test that they were right, and fall back to it. They hold whether or not the host flushes denormal
+// results. It is included once for each SIMD target.
 #if defined(SFPUSIM_ENGINE_MAD) == defined(HWY_TARGET_TOGGLE)
 #ifdef SFPUSIM_ENGINE_MAD
 #undef SFPUSIM_ENGINE_MAD
@@ -140,19 +141,30 @@ HWY_NOINLINE void mad_in_integers(const Operands x) {
 template <bool predicated, class Mask>
 HWY_INLINE bool wherever_wanted(const Operands& x, size_t lane, Mask holds) {
   if constexpr (!predicated) return hn::AllTrue(di, holds);
-  return hn::AllFalse(di, hn::AndNot(holds, hn::Lt(get(x.wanted.at(lane)), all(0))));
+  return hn::AllFalse(di, hn::AndNot(holds, hn::Lt(hn::Xor(get(x.wanted.at(lane)), all(x.inversion)), all(0))));
 }
 
 /// For a product that is exact in fp32, or an addend of zero. Results from `smallest` up, and zero, are IEEE's.
 /// So are infinities where the product's own range cannot matter, which is where `smallest` is at its lowest.
 template <Arch arch, bool predicated>
-HWY_NOINLINE void mad_unfused(const Operands x, uint32_t smallest) {
+HWY_NOINLINE void mad_unfused(const Operands& given, uint32_t smallest) {
+  const Operands x = given;  // A copy, which no store can be taken to change.
   const uint32_t too_large = smallest <= smallest_normal_bits + 1 ? exponent_mask + 1 : exponent_mask;
   Leftovers<arch> leftovers;
   for (size_t i = 0; i < x.lanes; i += hn::Lanes(di)) {
-    const V result = bits(hn::Add(hn::Mul(real(get(x.a.at(i))), real(get(x.b.at(i)))), real(get(x.c.at(i)))));
+    const V a = get(x.a.at(i));
+    const V b = get(x.b.at(i));
+    const V result = bits(hn::Add(hn::Mul(real(a), real(b)), real(get(x.c.at(i)))));
+    const auto ordinary = within(magnitude(result), smallest, too_large);
+    if (hn::AllTrue(di, ordinary)) {
+      put(result, x.out + i);
+      continue;
+    }
+    // SFPMAD keeps a product whose nominal exponent is 0, which the host may have flushed.
     const auto zero = equals(magnitude(result), 0);
-    if (HWY_LIKELY(wherever_wanted<predicated>(x, i, hn::Or(zero, within(magnitude(result), smallest, too_large))))) {
+    const auto on_edge = equals(plus(keep(a, exponent_mask), keep(b, exponent_mask)), power_of_two(0));
+    const auto flushed_too_soon = hn::AndNot(equals(hn::Min(magnitude(a), magnitude(b)), 0), on_edge);
+    if (HWY_LIKELY(wherever_wanted<predicated>(x, i, hn::Or(hn::AndNot(flushed_too_soon, zero), ordinary)))) {
       put(arch == Arch::wormhole ? hn::IfThenZeroElse(zero, result) : result, x.out + i);
     } else {
       leftovers.add(x, i);
@@ -191,10 +203,10 @@ HWY_INLINE F doubled_and_jammed(F x) { return hn::Add(hn::Floor(x), hn::Ceil(x))
 
 /// The adder's own arithmetic, with floats to multiply, align and round. `scale` is the larger term's power of two.
 ///
-/// It must lie in [2^-70, 2^124). The sum is under 6 times `scale`, so neither it nor the product can overflow. The
+/// It must lie in [2^-52, 2^124). The sum is under 6 times `scale`, so neither it nor the product can overflow. The
 /// adder's unit, 2^-26 times `scale`, is normal, and so is every result but zero. A product that counts at all is at
-/// least one unit, so its last bit, 46 places below a nominal exponent of at least -98, is no smaller than 2^-144: the
-/// fused subtraction that recovers its rounding error is exact. The tests named above probe both ends.
+/// least one unit, so its last bit, 46 places below a nominal exponent of at least -80, is no smaller than 2^-126: the
+/// fused subtraction that recovers its rounding error is exact, and not flushed. The tests named above probe both ends.
 template <Arch arch>
 HWY_INLINE F scaled_mad(F a, F b, F c, V scale) {
   const F to_double_units = real(minus(all(power_of_two(25) + power_of_two(0)), scale));
@@ -215,7 +227,8 @@ HWY_INLINE F scaled_mad(F a, F b, F c, V scale) {
 }
 
 template <Arch arch, bool predicated>
-HWY_NOINLINE void mad_float(const Operands x) {
+HWY_NOINLINE void mad_float(const Operands& given) {
+  const Operands x = given;
   Leftovers<arch> leftovers;
   for (size_t i = fused_while_exact<predicated>(x); i < x.lanes; i += hn::Lanes(di)) {
     const V a = get(x.a.at(i));
@@ -224,7 +237,7 @@ HWY_NOINLINE void mad_float(const Operands x) {
     // Unsigned, so that the NaN of infinity times zero is the largest whatever its sign.
     const auto product_scale = hn::BitCast(du, hn::Mul(real(keep(a, exponent_mask)), real(keep(b, exponent_mask))));
     const V scale = hn::BitCast(di, hn::Max(product_scale, hn::BitCast(du, keep(c, exponent_mask))));
-    if (HWY_LIKELY(wherever_wanted<predicated>(x, i, within(scale, power_of_two(-70), power_of_two(124))))) {
+    if (HWY_LIKELY(wherever_wanted<predicated>(x, i, within(scale, power_of_two(-52), power_of_two(124))))) {
       put(bits(scaled_mad<arch>(real(a), real(b), real(c), scale)), x.out + i);
     } else {
       leftovers.add(x, i);

@@ -33,6 +33,7 @@ struct Operands {
   Input b;
   Input c;
   Input wanted;
+  uint32_t inversion;  ///< Of `wanted`.
   uint32_t* out;
   size_t lanes;
 
@@ -41,6 +42,7 @@ struct Operands {
         b(operation, 1, memory),
         c(operation, 2, memory),
         wanted(operation, 3, memory),
+        inversion(operation.imm & sign_mask),
         out(memory.slots + operation.out * memory.slot_lanes),
         lanes(operation.groups != 0 ? operation.groups * group_lanes : memory.lanes) {}
 };
