@@ -79,8 +79,7 @@ Html conclusion_section(const Comparison& comparison) {
   for (const std::string& line : conclusion.summary) content += element("p", line, "lead");
   for (const std::string& finding : compare_findings(comparison)) content += paragraph(finding);
   content += table(rows, "lwww");
-  content += note("These are simulations: " + standings_of(comparison) +
-                  ". Times are of the compute cores alone, without data movement or dispatch.");
+  content += note("These are simulations: " + standings_of(comparison) + ". " + times_note(comparison));
   if (conclusion.ops.size() > 1) {
     const auto error = [](const Contender& each) {
       return Point{0, std::min(each.error, 1.0), short_number(each.error, 3)};

@@ -136,8 +136,8 @@ Html accuracy_against_cycles(const OpRows& op) {
   for (size_t i = 0; i < best.size(); ++i) {
     if (!best[i] || timed[i]->y >= useless_error) continue;
     std::string& label = first_at.emplace(figures[i], timed[i]).first->second->label;
-    label = op.rows.size() > most_named ? "best trade-off"
-                                        : label + (label.empty() ? "best trade-off: " : " = ") + timed[i]->tip;
+    if (label.empty()) label = "best trade-off";
+    if (op.rows.size() <= most_named) label.append(&label == &timed[i]->label ? ": " : " = ").append(timed[i]->tip);
   }
   return draw(chart);
 }

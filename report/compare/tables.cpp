@@ -7,6 +7,7 @@
 #include <set>
 
 #include "base/names.hpp"
+#include "kernels/language/ttnn/op.hpp"
 #include "report/compare/ranking.hpp"
 #include "report/diagnostic_lines.hpp"
 #include "report/explain_report.hpp"
@@ -215,6 +216,13 @@ TextTable row_table(const Comparison& comparison) {
   return table;
 }
 
+std::string times_note(const Comparison& comparison) {
+  const auto on_card = [](const CompareRow& row) { return ran_on_card(row.explanation.result.provenance); };
+  if (std::ranges::none_of(comparison.rows, on_card))
+    return "Times are of the compute cores alone, without data movement or dispatch.";
+  return "Times leave out dispatch, and only ttnn's include data movement.";
+}
+
 std::vector<std::string> row_footnotes(const Comparison& comparison) {
   const std::vector<CompareAxis> axes = varying_axes(comparison);
   std::map<size_t, const CompareRow*> worst;
@@ -237,9 +245,8 @@ std::vector<std::string> row_footnotes(const Comparison& comparison) {
   if (any_older) {
     notes.emplace_back("(older): another chip ran a later kernel here, so their rows differ in software as well.");
   }
-  notes.emplace_back(
-      "The relative error is the norm of the errors over that of the exact result. Times are of the compute cores "
-      "alone, without data movement or dispatch.");
+  notes.emplace_back("The relative error is the norm of the errors over that of the exact result. " +
+                     times_note(comparison));
   return notes;
 }
 

@@ -26,6 +26,8 @@ TextTable row_table(const Comparison& comparison);
 
 /// What the marks in that table mean.
 std::vector<std::string> row_footnotes(const Comparison& comparison);
+/// What the times include.
+std::string times_note(const Comparison& comparison);
 
 /// Where there are many pairs, only those that differ on one axis.
 TextTable pair_table(const Comparison& comparison);
