@@ -61,6 +61,7 @@ def test_diff_names_gelu_and_nothing_else(sfpusim, ttnn_python, edited):
     gelu, neg = found["rows"]
     assert [(row["op"], row["status"]) for row in (gelu, neg)] == [("gelu", "bits"), ("neg", "same")]
     assert (neg["differing"], neg["new"]["max_ulp"]) == (0, 0)
+    assert gelu["new"]["cycles"] > neg["new"]["cycles"] >= 2 * 2**17 / 12 / 22.2  # The time of the DRAM traffic.
     assert gelu["differing"] > 0
     assert gelu["example"]["old"] != gelu["example"]["new"]
     assert "The bits changed in gelu." in (sfpusim.folder / "diff.md").read_text()

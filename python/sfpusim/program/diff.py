@@ -156,6 +156,7 @@ def diff_document(
         if all(row["status"] == "skipped" for row in rows if row["op"] == op):
             reason = next(row["new"]["error"] for row in rows if row["op"] == op)
             raise InputError(f"neither installation can run {op}: {reason}")
-    rows.sort(key=lambda row: (_ORDER.index(row["status"]), row["op"]))
+    # An op of one operand comes before those that may be built on it.
+    rows.sort(key=lambda row: (_ORDER.index(row["status"]), row["new"].get("operands", 0), row["op"]))
     old, new = ({"python": p, **answer[0]} for p, answer in zip(pythons, answers[:2], strict=True))
     return {"passed": all(row["passed"] for row in rows), "old": old, "new": new, "inputs": INPUTS, "rows": rows}

@@ -16,7 +16,6 @@ import ttnn
 from . import card, native
 from .diff_inputs import operand_words
 from .native import Document
-from .recorder import settle
 from .settings import Checks
 
 # ttnn's modules of element-wise ops, by the number of tensors that they take.
@@ -44,11 +43,16 @@ def _operand(dtype: str, number: int) -> Any:
 
 
 def _call(op: Any, tensors: list[Any], counts: list[int]) -> tuple[Any, int, tuple[float, ...]]:
+    """An op such as clamp refuses only at run time to go without its numbers."""
+    refusals = []
     for count in counts:
         for scalars in _SCALARS:
-            with contextlib.suppress(TypeError):
-                return op(*tensors[:count], *scalars), count, scalars
-    raise TypeError("it takes arguments that diff cannot guess")
+            try:
+                with contextlib.suppress(TypeError):
+                    return op(*tensors[:count], *scalars), count, scalars
+            except RuntimeError as error:
+                refusals.append(error)
+    raise refusals[0] if refusals else TypeError("it takes arguments that diff cannot guess")
 
 
 def _accuracy(op: Any, operands: list[Any], scalars: tuple[float, ...], result: Any, device: Any) -> Document:
@@ -64,14 +68,20 @@ def _accuracy(op: Any, operands: list[Any], scalars: tuple[float, ...], result: 
     return {}
 
 
+def _activity(device: Any) -> card.Activity:
+    """An op returns before its kernels have run."""
+    ttnn.synchronize_device(device)
+    return card.activity()
+
+
 def _measured(name: str, operands: list[Any], tensors: list[Any], device: Any) -> Document:
     op = getattr(ttnn, name, None)
     if op is None:
         return {"error": f"ttnn has no op '{name}'"}
     known = elementwise_ops().get(name)
-    settle()
+    _activity(device)
     output, count, scalars = _call(op, tensors, [known] if known else list(_FAMILIES.values()))
-    activity = settle()
+    activity = _activity(device)
     activity.raise_errors(name)
     result = ttnn.to_torch(output)
     if result.shape != operands[0].shape:
