@@ -23,7 +23,7 @@ Card::Card(const CardSettings& settings)
   if (!settings.counts_cycles) return;
   timing_.emplace();
   for (const std::unique_ptr<Core>& core : noc_.cores) {
-    if (!core->is_ethernet()) core->count_cycles();
+    if (!core->is_ethernet()) core->count_cycles(), steps_.emplace_back();
   }
 }
 
@@ -71,11 +71,8 @@ void Card::end_launch() {
   if (!noc_.is_quiet()) advance();  // A core may have been told to start, and have had no turn since.
   if (is_busy()) return;
   has_run_ = false;
-  std::vector<CoreSteps> steps;
-  for (const std::unique_ptr<Core>& core : noc_.cores) {
-    if (core->meter) steps.push_back(core->meter->take());
-  }
-  add_launch(*timing_, noc_.cores[0]->arch, noc_.grid, steps, keeps_spans_);
+  for (size_t core = 0; core < steps_.size(); ++core) noc_.cores[core]->meter->take(steps_[core]);
+  add_launch(*timing_, noc_.cores[0]->arch, noc_.grid, steps_, keeps_spans_);
 }
 
 std::optional<CardTiming> Card::take_timing() {

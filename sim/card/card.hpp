@@ -63,6 +63,7 @@ class Card {
   std::vector<CodeCaches> code_;  ///< For each of the crew.
   Crew crew_;
   std::optional<CardTiming> timing_;
+  std::vector<CoreSteps> steps_;  ///< Of each worker, in the last launch.
   bool keeps_spans_;
   bool has_run_ = false;  ///< Since the last launch ended.
 };

@@ -45,7 +45,7 @@ void Meter::start() {
   constexpr std::array usual{writing, unpack, matrix, pack, reading, unpack, matrix, pack};
   for (size_t track = 0; track < tracks_.size(); ++track) tracks_[track] = {.stage = usual[track]};
   for (ProcessorState& processor : processors_) processor = {processor.noted, mark_interval};
-  for (ThreadState& thread : threads_) thread.marks.clear();
+  for (ThreadState& thread : threads_) thread.marks.clear(), thread.first_mark = 0;
   for (Banks& banks : src_) banks.filled = banks.freed = {};
   counters_.clear();
   arrivals_.clear();
@@ -53,36 +53,39 @@ void Meter::start() {
   unraised_count_ = 0;
 }
 
-CoreSteps Meter::take() {
+void Meter::take(CoreSteps& steps) {
   bool has_run = false;
   for (uint32_t processor = 0; processor < processor_count; ++processor) {
     catch_up(processor);
     has_run |= tracks_[processor].issuing != 0 || !steps_.tracks[processor].empty();
   }
   for (uint32_t track = 0; track < tracks_.size(); ++track) add(track, TrackStep::Kind::nothing, 0);
-  CoreSteps taken = std::exchange(steps_, {});
-  start();
+  steps.clear();
   // Firmware also gives the threads a little to do.
-  return has_run ? std::move(taken) : CoreSteps{};
+  has_run ? std::swap(steps, steps_) : steps_.clear();
+  start();
 }
 
-void Meter::add(uint32_t track, TrackStep::Kind kind, uint32_t what, uint32_t core) {
+inline void Meter::add(uint32_t track, TrackStep::Kind kind, uint32_t what, uint32_t core) {
   Track& t = tracks_[track];
   const uint32_t cycles = std::max(std::exchange(t.issuing, 0), std::exchange(t.in_unit, 0));
-  if (cycles != 0 || kind != TrackStep::Kind::nothing)
-    steps_.tracks[track].push_back({cycles, what, static_cast<uint16_t>(core), kind, t.stage});
+  if (cycles == 0 && kind == TrackStep::Kind::nothing) return;
+  TrackStep& step = steps_.tracks[track].emplace_back();
+  step = {cycles, what, static_cast<uint16_t>(core), kind, t.stage};
+  // Thousands of tracks grow at once, which is more than a host can follow by itself.
+  __builtin_prefetch(&step + 8, 1);
 }
 
-uint32_t Meter::raise(uint32_t track) {
+inline uint32_t Meter::raise(uint32_t track) {
   add(track, TrackStep::Kind::raise, ++steps_.signals);
   return steps_.signals;
 }
 
-void Meter::await(uint32_t track, uint32_t signal) {
+inline void Meter::await(uint32_t track, uint32_t signal) {
   if (signal != 0) add(track, TrackStep::Kind::await, signal, core_);
 }
 
-void Meter::enter(uint32_t track, Stage stage) {
+inline void Meter::enter(uint32_t track, Stage stage) {
   if (tracks_[track].stage == stage) return;
   add(track, TrackStep::Kind::nothing, 0);
   tracks_[track].stage = stage;
@@ -91,7 +94,7 @@ void Meter::enter(uint32_t track, Stage stage) {
 // The processors.
 
 /// How often a loop polled in vain depends on whose turn it was, so that is not counted.
-void Meter::catch_up(uint32_t processor) {
+inline void Meter::catch_up(uint32_t processor) {
   ProcessorState& state = processors_[processor];
   const uint64_t now = harts_[processor]->kernel_cycles();
   const uint64_t cycles = now - std::exchange(state.noted, now);
@@ -101,13 +104,16 @@ void Meter::catch_up(uint32_t processor) {
 }
 
 void Meter::loaded(uint32_t processor, const riscv::Poll& poll, uint32_t word) {
-  catch_up(processor);
   ProcessorState& state = processors_[processor];
+  const bool as_before = state.polls && state.polls_at == poll.pc && state.polled == word;
+  catch_up(processor);
+  state.polls_at = poll.pc;
+  state.polled = word;
   const uint32_t at = poll.address;
   // Of the NoC's registers only the counters ever keep a kernel waiting.
   const uint32_t counter = (at % 0x1'0000 - Niu::counters_offset) / 4;
   const bool of_noc = at - address::noc < 0x2'0000;
-  state.polls = (!of_noc || counter < 64) && poll.goes_on_with(word);
+  state.polls = as_before || ((!of_noc || counter < 64) && poll.goes_on_with(word));
   if (state.polls) return;
 
   const size_t steps = steps_.tracks[processor].size();
@@ -146,7 +152,7 @@ void Meter::counted(uint32_t address, uint32_t word) {
   counters_[address].history.push_back({word, unraised_count_});
 }
 
-void Meter::raise_count(uint32_t track) {
+inline void Meter::raise_count(uint32_t track) {
   if (unraised_count_ != 0) add(track, TrackStep::Kind::raise, std::exchange(unraised_count_, 0));
 }
 
@@ -184,12 +190,14 @@ void Meter::will_push(uint32_t processor, uint32_t thread) {
 
 // The threads.
 
-void Meter::await_pushes(uint32_t thread, bool only_first) {
-  std::deque<Mark>& marks = threads_[thread].marks;
+inline void Meter::await_pushes(uint32_t thread, bool only_first) {
+  std::vector<Mark>& marks = threads_[thread].marks;
+  size_t& first = threads_[thread].first_mark;
   const uint64_t taken = threads_[thread].pushed - tensix_.frontend(thread).queued();
   uint32_t signal = 0;
-  for (; !marks.empty() && marks.front().word < taken && (signal == 0 || !only_first); marks.pop_front())
-    signal = marks.front().signal;
+  while (first < marks.size() && marks[first].word < taken && (signal == 0 || !only_first))
+    signal = marks[first++].signal;
+  if (first == marks.size()) marks.clear(), first = 0;
   await(track_of(thread), signal);
 }
 
@@ -227,7 +235,7 @@ void Meter::ran(uint32_t thread, uint32_t word, TensixUnit unit, tensix::Ran ran
   }
 }
 
-void Meter::await_banks(uint32_t track, uint32_t word) {
+inline void Meter::await_banks(uint32_t track, uint32_t word) {
   const uint32_t sources = sources_of(word);
   if (sources != 0) enter(track, Stage::matrix);
   for (int which = 0; which < 2; ++which) {
@@ -242,9 +250,10 @@ void Meter::hand_over_banks(uint32_t track) {
     Banks& banks = src_[which];
     banks.for_unpacker = src.unpacker_bank;
     banks.for_matrix_unit = src.matrix_bank;
-    for (int bank = 0; bank < 2; ++bank) {
-      const bool valid = src.banks[bank].data_valid;
-      if (std::exchange(banks.valid[bank], valid) == valid) continue;
+    const uint32_t now = (src.banks[0].data_valid ? 1 : 0) | (src.banks[1].data_valid ? 2 : 0);
+    for (uint32_t changed = std::exchange(banks.valid, now) ^ now; changed != 0; changed &= changed - 1) {
+      const int bank = std::countr_zero(changed);
+      const bool valid = bit_set(now, bank);
       if (signal == 0) signal = raise(track);
       banks.filled[bank] = valid ? signal : 0;
       banks.freed[bank] = valid ? 0 : signal;

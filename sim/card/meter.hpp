@@ -1,7 +1,6 @@
 // Notes the steps of one core's kernels as they run. It only watches, and so changes nothing that they compute.
 #pragma once
 
-#include <deque>
 #include <unordered_map>
 #include <vector>
 
@@ -35,8 +34,8 @@ class Meter final : public tensix::CycleSink {
   void ran(uint32_t thread, uint32_t word, TensixUnit unit, tensix::Ran ran) override;
   void ran_block(uint32_t thread, tensix::Cycles cycles) override;
 
-  /// At the end of a launch.
-  CoreSteps take();
+  /// At the end of a launch. It keeps the memory of what `steps` held, since fresh memory is slow to touch.
+  void take(CoreSteps& steps);
 
  private:
   /// A thread issues while its unit works, so the work between two events takes the longer of the two.
@@ -50,6 +49,8 @@ class Meter final : public tensix::CycleSink {
     uint64_t noted = 0;       ///< Of the hart's cycles in kernels.
     uint32_t since_mark = 0;  ///< Cycles since it last told its thread how far it had got.
     bool polls = false;
+    uint32_t polls_at = 0;  ///< The pc and the word of its last load.
+    uint32_t polled = 0;
   };
 
   /// The signal that a processor raised as it pushed its thread's word of this number.
@@ -60,7 +61,8 @@ class Meter final : public tensix::CycleSink {
 
   struct ThreadState {
     uint64_t pushed = 0;
-    std::deque<Mark> marks;
+    std::vector<Mark> marks;
+    size_t first_mark = 0;  ///< Those before it have been waited for.
   };
 
   struct Count {
@@ -82,7 +84,7 @@ class Meter final : public tensix::CycleSink {
   struct Banks {
     std::array<uint32_t, 2> filled{};  ///< Signals that nobody has waited for yet.
     std::array<uint32_t, 2> freed{};
-    std::array<bool, 2> valid{};
+    uint32_t valid = 0;  ///< A bit for each.
     uint32_t for_unpacker = 0;
     uint32_t for_matrix_unit = 0;
   };

@@ -42,6 +42,12 @@ struct CoreSteps {
   std::array<std::vector<TrackStep>, track_names.size()> tracks;
   std::vector<NocRequest> transfers;
   uint32_t signals = 0;
+
+  void clear() {
+    for (std::vector<TrackStep>& track : tracks) track.clear();
+    transfers.clear();
+    signals = 0;
+  }
 };
 
 }  // namespace sfpusim::card

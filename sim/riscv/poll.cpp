@@ -32,6 +32,7 @@ uint32_t result_of(const Decoded& in, uint32_t a, uint32_t b) {
     case Kind::srli: return a >> in.rs2;
     case Kind::add: return a + b;
     case Kind::sub: return a - b;
+    case Kind::bit_and: return a & b;
     default:
       return (in.kind < Kind::add ? immediate_operation(in.word, a) : register_operation(in.word, a, b)).value_or(0);
   }
