@@ -39,7 +39,8 @@ test: $(VENV)/ready ## Build, and run the C++ tests, the Python tests and the re
 bench: all ## Time the card and the vector unit against ttsim: make bench TTSIM=PATH [ARCH=blackhole] [ONLY="add softmax"]
 	$(if $(TTSIM),,$(error give TTSIM=PATH, a libttsim.so with its soc_descriptor.yaml beside it))
 	python=$$($(TTNN_PYTHON)) && "$$python" bench/card_ratios.py $(BUILD)/sfpusim "$(TTSIM)" $(ARCH) $(ONLY)
-	$(BUILD)/sfpusim-bench --ttsim "$(TTSIM)" --arch $(ARCH)
+	SFPUSIM_SIMD=avx2 $(BUILD)/sfpusim-bench --ttsim "$(TTSIM)" --arch $(ARCH)
+	$(BUILD)/sfpusim-bench --ttsim "$(TTSIM)" --arch $(ARCH) --product
 
 sanitize: $(VENV)/ready ## Run the tests under AddressSanitizer and UndefinedBehaviorSanitizer
 	$(call configure,$(BUILD)-sanitize) --log-level=WARNING -DSFPUSIM_SANITIZE=ON

@@ -1,61 +1,126 @@
-"""Runs card_bench.py on ttsim and on the card in turn, and prints how many times as fast the card is.
+"""Times ttnn programs on ttsim and on the card in turn. docs/performance.md has the method.
 
 Usage, in ttnn's interpreter: python card_ratios.py SFPUSIM LIBTTSIM ARCH [WORKLOAD ...]
-The status is 1 if any result differs from ttsim's.
+A workload is one of card_bench.py's, or "minilm". The status is 1 if any result differs from ttsim's.
 """
 
 import json
 import os
+import re
 import subprocess
 import sys
 import tempfile
+from collections.abc import Iterator
+from contextlib import ExitStack, contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from statistics import geometric_mean
-from typing import Any
+from typing import IO, Any
 
+BENCH = Path(__file__).resolve().parent
 # ttsim has neither hazards nor load macros, and both sides must run the same kernels.
 AS_TTSIM = {"SFPUSIM_IGNORE_HAZARDS": "1", "TT_METAL_DISABLE_SFPLOADMACRO": "1"}
-SMALL = "log_one_tile"
+SETTINGS = ({}, {"SFPUSIM_SIMD": "avx2"}, {"SFPUSIM_THREADS": "2"}, {"SFPUSIM_CYCLES": "1"})
+TITLES = ("ttsim, ms", "Card, ms", "Times ttsim", "With AVX2", "2 threads", "2 in the op", "With cycles")
+SMALL, MODEL, SCALED = "log_one_tile", "minilm", ("log_bf16", "matmul_hifi4")
+ROUNDS = 5
+
+Run = dict[str, Any]
+Variables = dict[str, str]
 
 
-def measure(library: str, variables: dict[str, str], only: list[str]) -> dict[str, Any]:
+@dataclass
+class Worker:
+    requests: IO[str]
+    answers: IO[str]
+
+    def answer(self) -> Run:
+        return json.loads(self.answers.readline() or sys.exit("a simulator has ended; name the workloads that it runs"))
+
+    def run(self, name: str, size: int = 1) -> Run:
+        print(name, size, file=self.requests, flush=True)
+        return self.answer()
+
+
+@contextmanager
+def started(variables: Variables) -> Iterator[tuple[Worker, Run]]:
+    """A process with its device open, and what it said of opening it."""
+    ours, theirs = os.pipe()
+    command = [sys.executable, BENCH / "card_worker.py", str(theirs)]
+    with (
+        tempfile.TemporaryDirectory() as folder,
+        os.fdopen(ours) as answers,
+        subprocess.Popen(
+            command, cwd=folder, env=variables, stdin=subprocess.PIPE, pass_fds=[theirs], text=True
+        ) as child,
+    ):
+        os.close(theirs)
+        assert child.stdin is not None
+        worker = Worker(child.stdin, answers)
+        yield worker, worker.answer()
+
+
+def compare(name: str, workers: list[Worker]) -> tuple[list[float], bool]:
+    """The figures under TITLES, and whether all gave the same bits. The first round fills the caches."""
+    rounds = [[worker.run(name) for worker in workers] for _ in range(1 + ROUNDS)][1:]
+    sides = list(zip(*rounds, strict=True))
+    peer, widest, avx2, _, counting = (min(run["cpu_s"] for run in side) for side in sides)
+    one, two = (min(run["wall_s"] for run in sides[i]) for i in (1, 3))
+    one_op, two_op = (min(run["op"]["wall_s"] for run in sides[i]) for i in (1, 3))
+    figures = [peer * 1e3, widest * 1e3, peer / widest, peer / avx2, one / two, one_op / two_op, counting / widest]
+    return figures, len({run["digest"] for runs in rounds for run in runs}) == 1
+
+
+def print_ratios(peer: Variables, card: Variables, only: list[str]) -> list[str]:
+    """Returns the workloads whose bits differ."""
+    with ExitStack() as stack:
+        opened = [stack.enter_context(started(each)) for each in (peer, *(card | more for more in SETTINGS))]
+        names = [name for name in opened[0][1]["workloads"] if not only or name in only]
+        if unknown := set(only) - {*names, MODEL}:
+            sys.exit(f"no workload is called {', '.join(sorted(unknown))}")
+        results = {name: compare(name, [worker for worker, _ in opened]) for name in names}
+    print(f"{'':16}", *(f"{title:>12}" for title in TITLES))
+    for name, (figures, _) in results.items():
+        print(f"{name:16}", *(f"{figure:12.2f}" for figure in figures))
+    if large := [figures[2:] for name, (figures, _) in results.items() if name != SMALL]:
+        means = map(geometric_mean, zip(*large, strict=True))
+        print(f"{'Geometric mean of the large ones':42}", *(f"{mean:12.2f}" for mean in means))
+    return [name for name, (_, same) in results.items() if not same]
+
+
+def print_scaling(card: Variables) -> None:
+    for name in SCALED:
+        with started(card) as (worker, opening):
+            one, ten = ([worker.run(name, size) for _ in range(3)] for size in (1, 10))
+        seconds = [min(run["cpu_s"] for run in runs) for runs in (one, ten)]
+        print(
+            f"{name} at ten times the size takes {seconds[1] / seconds[0]:.1f} times as long, and "
+            f"{ten[-1]['megabytes']:.0f} MB in place of {one[-1]['megabytes']:.0f}"
+        )
+    print(f"Opening the card adds {opening['megabytes']:.0f} MB")
+
+
+def run_model(variables: Variables) -> tuple[float, str]:
+    """The seconds in ttnn, and the rest of what it prints."""
     with tempfile.TemporaryDirectory() as folder:
-        command = [sys.executable, str(Path(__file__).resolve().with_name("card_bench.py")), library, "--out", "out"]
-        command += ["--only", *only] if only else []
-        subprocess.run(command, cwd=folder, env=os.environ | variables | AS_TTSIM, check=True)
-        report = json.loads((Path(folder) / "out").read_text())
-    return {name: each for name, each in report.items() if isinstance(each, dict) and "digest" in each}
+        command = [sys.executable, BENCH.parent / "examples/minilm.py"]
+        text = subprocess.check_output(command, cwd=folder, env=variables, text=True)
+    table, seconds, error = re.split(r"time in ttnn: ([\d.]+) s\n", text)
+    return float(seconds), table[table.index("cosine") :] + error.splitlines()[0]
 
 
 def main() -> int:
     sfpusim, ttsim, arch, *only = sys.argv[1:]
-    placed = json.loads(
-        subprocess.check_output([sfpusim, "card", "--json", "--arch", arch, "--python", sys.executable])
-    )
-    variables = {name: value for name, value in placed["environment"].items() if value is not None}
-    peer = measure(os.path.abspath(ttsim), variables, only)
-    widest, avx2, two, counting = runs = [
-        measure(placed["library"], variables | setting, only)
-        for setting in ({}, {"SFPUSIM_SIMD": "avx2"}, {"SFPUSIM_THREADS": "2"}, {"SFPUSIM_CYCLES": "1"})
-    ]
-
-    def ratios(slower: dict[str, Any], faster: dict[str, Any], clock: str = "cpu_s") -> dict[str, float]:
-        return {name: slower[name][clock] / faster[name][clock] for name in peer}
-
-    columns = {
-        "Times ttsim": ratios(peer, widest),
-        "With AVX2": ratios(peer, avx2),
-        "2 threads over 1": ratios(widest, two, "wall_s"),
-        "Cost of cycles": ratios(counting, widest),
-    }
-    print(f"{arch:16}{'ttsim, ms':>12}{'Card, ms':>12}", *(f"{title:>17}" for title in columns))
-    for name in peer:
-        times = "".join(f"{run[name]['cpu_s'] * 1e3:12.1f}" for run in (peer, widest))
-        print(f"{name:16}{times}", *(f"{column[name]:17.2f}" for column in columns.values()))
-    if large := [name for name in peer if name != SMALL]:
-        means = (geometric_mean(column[name] for name in large) for column in columns.values())
-        print(f"{'Geometric mean of the large ones':40}", *(f"{mean:17.2f}" for mean in means))
-    different = sorted({name for run in runs for name in peer if run[name]["digest"] != peer[name]["digest"]})
+    command = [sfpusim, "card", "--json", "--arch", arch, "--python", sys.executable]
+    placed = json.loads(subprocess.check_output(command))["environment"]
+    card = os.environ | {name: value for name, value in placed.items() if value is not None} | AS_TTSIM
+    peer = card | {"TT_METAL_SIMULATOR": os.path.abspath(ttsim)}
+    different = print_ratios(peer, card, only)
+    if not only or MODEL in only:
+        ours, theirs = min(run_model(card) for _ in range(3)), run_model(peer)
+        print(f"{MODEL} is {ours[0]:.2f} s in ttnn, and {theirs[0]:.2f} s on ttsim: {theirs[0] / ours[0]:.1f} times")
+        different += [MODEL] if ours[1] != theirs[1] else []
+    print_scaling(card)
     print(f"These differ from ttsim: {', '.join(different)}" if different else "Every result equals ttsim's.")
     return 1 if different else 0
 

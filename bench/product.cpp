@@ -66,6 +66,7 @@ std::vector<CommandTime> time_commands(const std::string& sfpusim, int threads, 
     jobs.push_back({fmt::format("{} M elements", millions), fmt::format("run log --shape {},1024,1024", millions),
                     millions * 0x1p20});
   }
+  jobs.push_back({std::string(short_sweep_name), "sweep log --dtype float32 --range 1:2.5", 10 * 0x1p20});
   jobs.push_back({std::string(sweep_name), "sweep log --dtype float32", 0x1p32});
 
   for (CommandTime& job : jobs) {

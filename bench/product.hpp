@@ -16,9 +16,11 @@ struct CommandTime {
 };
 
 inline constexpr std::string_view sweep_name = "sweep";
+inline constexpr std::string_view short_sweep_name = "sweep of 10 M";
+inline constexpr std::string_view long_run_name = "10 M elements";
 
-/// Runs the program at `sfpusim`: starting and stopping, one tile, the logit case, 1 M to 100 M elements, and a sweep
-/// of every fp32.
+/// Runs the program at `sfpusim`: starting and stopping, one tile, the logit case, 1 M to 100 M elements, and sweeps
+/// of 10 M and of every fp32.
 std::vector<CommandTime> time_commands(const std::string& sfpusim, int threads, int rounds);
 
 }  // namespace sfpusim::bench

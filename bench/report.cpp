@@ -96,6 +96,13 @@ std::string figures_text(const Figures& figures) {
   if (const auto ratio = sweep_ratio(figures)) {
     text += fmt::format("\nThe sweep handles {:.1f} times as many inputs a second as ttsim's bare kernel\n", *ratio);
   }
+  if (!figures.commands.empty()) {
+    const auto cost = [&](std::string_view name) {
+      return std::ranges::find(figures.commands, name, &CommandTime::name)->cpu_seconds;
+    };
+    text += fmt::format("A run on 10 M elements takes {:.2f} times the CPU time of a sweep of as many\n",
+                        cost(long_run_name) / cost(short_sweep_name));
+  }
   return text;
 }
 
