@@ -1,6 +1,7 @@
 // The vector unit of the card, on examples.
 #include <bit>
 
+#include "sim/tensix/sfpu/block_store.hpp"
 #include "tests/sim/sfpu/rig.hpp"
 #include "tests/support/catch.hpp"
 
@@ -54,6 +55,24 @@ TEST_CASE("one block serves every tile and every core") {
     }
     CHECK(core.cache.misses() == 1);
   }
+}
+
+TEST_CASE("a full store of blocks lets the old ones go") {
+  Fresh core;
+  sfpu::BlockStore store(Arch::wormhole, false, 32 << 10);
+  sfpu::UnitState state;
+  state.known.fill({0, true});
+  const Context context = core.rig.context();
+  std::vector<std::weak_ptr<const sfpu::Block>> made;
+  for (int i = 0; i < 200; ++i) {
+    const std::vector<Pushed> words = pushed(fmt::format("SFPMULI L0, {}, 0", 0x4000 + i), Arch::wormhole);
+    const sfpu::Call call(words, 0, state, context);
+    made.push_back(store.find(call, hash_of(call)));
+  }
+  size_t bytes = 0;
+  for (const auto& block : made) bytes += block.expired() ? 0 : block.lock()->bytes();
+  CHECK(made.front().expired());
+  CHECK((bytes > 0 && bytes <= 32 << 10));
 }
 
 TEST_CASE("immediates and registers that keep changing become inputs") {
