@@ -65,6 +65,7 @@ std::string diff_summary(const Json& document) {
     add_once(ops[text_at(row, "status")], text_at(row, "op"));
     if (row.at("status") != "skipped") add_once(compared, text_at(row, "op"));
   }
+  for (const std::string& op : ops["bits"]) std::erase(ops["cycles"], op);
   std::string text = counted(compared.size(), "op") + " compared.";
   for (const auto& [status, opening] : {std::pair{"bits", "The bits changed in"},
                                         {"cycles", "Only the cycles changed in"},

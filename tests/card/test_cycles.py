@@ -36,7 +36,9 @@ def test_the_cycles_of_each_op_and_their_timeline(sfpusim, ttnn_python, tmp_path
 
 
 def test_kernels_outside_the_ops_are_not_passed_over(sfpusim, ttnn_python, tmp_path):
-    (tmp_path / "a.py").write_text(PROGRAM.replace("ttnn.log(x)", "ttnn._ttnn.operations.unary.abs(x)"))
+    (tmp_path / "a.py").write_text(
+        PROGRAM.replace("ttnn.log(x)", "ttnn._ttnn.operations.unary.abs(x)\nttnn.deallocate(x)")
+    )
     report = sfpusim.json("cycles", "a.py", "--python", ttnn_python)
     stray, _, rest = report["notes"][0].partition(" ")
     assert int(stray.replace(",", "")) == pytest.approx(report["cycles"], rel=0.05)

@@ -125,7 +125,7 @@ class Recorder:
         site = current_site(self.program)
         if self._quiet:
             card.silence()
-        self._take(card.activity(), None, f"before {site}")
+        self._take(settle(), None, f"before {site}")
         if is_reader(operation):
             result = perform(*args, **kwargs)
             value = self.value_of(leaves((args, kwargs), ttnn.Tensor)[0], site)

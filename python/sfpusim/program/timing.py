@@ -68,7 +68,7 @@ def _events(document: Document, spans: list[Spans]) -> Iterator[Document]:
     now = 0
     for op, own in zip(document["ops"], spans, strict=True):
         # A global track, which Perfetto puts above the cores.
-        whole = {"name": f"{op['op']}, line {op['line']}", "cat": "ops", "id2": {"global": 1}}
+        whole = {"name": f"{op['op']}, line {op['line']}", "cat": "ops", "id2": {"global": "0x1"}, "pid": 0, "tid": 0}
         if op["cycles"]:
             yield {"ph": "b", **whole, "ts": nanoseconds(now) / 1000, "args": {"cycles": op["cycles"]}}
             yield {"ph": "e", **whole, "ts": nanoseconds(now + op["cycles"]) / 1000}
