@@ -69,9 +69,6 @@ class SimulatedCard(MetalFixtures):
             if text:
                 report.sections.append(("sfpusim", text))
 
-    @staticmethod  # pytest deprecates a method with a scope that is wider than a test.
     @pytest.fixture(scope="session")
-    def device(pytestconfig: pytest.Config) -> Device:
-        return next(
-            each._device for each in pytestconfig.pluginmanager.get_plugins() if isinstance(each, SimulatedCard)
-        )
+    def device(self) -> Device:
+        return self._device

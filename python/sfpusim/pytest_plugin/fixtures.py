@@ -27,9 +27,8 @@ class MetalFixtures:
     def _sfpusim_device_params(self, device_params: Any) -> None:
         """Tests parametrize `device_params` without naming it, which pytest allows only if something uses it."""
 
-    @staticmethod
     @pytest.fixture(scope="session")
-    def silicon_arch_name() -> str:
+    def silicon_arch_name(self) -> str:
         return get_arch_name()
 
     @pytest.fixture
