@@ -115,7 +115,7 @@ std::vector<std::string> take_passed_on(std::vector<std::string>& words) {
 int dispatch(std::vector<std::string> words) {
   const std::vector<std::string> passed_on = take_passed_on(words);
   const std::vector<Command> commands = all_commands();
-  CLI::App root("Simulates the vector unit of Tenstorrent's Tensix cores, and explains its results.", "sfpusim");
+  CLI::App root("Simulates Tenstorrent's Tensix cores, and explains its results.", "sfpusim");
   root.set_version_flag("--version", fmt::format("sfpusim {}", version()));
   root.require_subcommand(1);
   root.footer(

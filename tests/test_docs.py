@@ -128,3 +128,25 @@ def test_links_lead_somewhere(page):
 def test_the_readme_lists_every_page():
     readme = (ROOT / "README.md").read_text()
     assert [page.name for page in PAGES[1:] if f"docs/{page.name}" not in readme] == []
+
+
+def test_the_commands_and_options_in_prose_exist(build):
+    def help_of(*words):
+        return subprocess.run([*words, "--help"], capture_output=True, text=True, check=True).stdout
+
+    def subcommands(*words):
+        return re.findall(r"(?m)^  ([a-z]+) ", help_of(build / "sfpusim", *words).partition("Subcommands:")[2])
+
+    names = [(name, *inner) for name in subcommands() for inner in [(), *zip(subcommands(name))]]
+    options = {" ".join(name): set(re.findall(r"--[\w-]+", help_of(build / "sfpusim", *name))) for name in names}
+    anywhere = set().union(*options.values(), re.findall(r"--[\w-]+", help_of(build / "sfpusim-bench")))
+    anywhere |= {"--version", "--verify-lib-path"}  # The second is an option of TOSA's own tools.
+    for page in PAGES:
+        prose = re.sub(r"(?ms)^```.*?^```$", "", page.read_text())
+        for words in map(str.split, re.findall(r"`([^`]+)`", prose)):
+            named = {re.match(r"--[\w-]*", word)[0] for word in words if re.match(r"--(?!sfpusim)\w", word)}
+            rest = words[1:] if words[0] == "sfpusim" else words
+            command = next((name for name in (" ".join(rest[:2]), " ".join(rest[:1])) if name in options), None)
+            assert command or rest is words or not rest, f"{page.name}: {' '.join(words)}"
+            if command or words[0].startswith("--"):
+                assert named <= options.get(command, anywhere), f"{page.name}: {' '.join(words)}"

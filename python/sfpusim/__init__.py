@@ -1,4 +1,4 @@
-"""Simulates the vector unit of Tenstorrent's Tensix cores, and explains each drop in PCC.
+"""Simulates Tenstorrent's Tensix cores, and explains each drop in PCC.
 
 >>> import sfpusim
 >>> print(sfpusim.explain("logit", x, arch="wormhole", release="2023-12", eps=0.64453125))
