@@ -36,9 +36,10 @@ double squared_loss(const std::vector<double>& errors) {
 
 class Search {
  public:
-  Search(Objective& objective, const SearchOptions& options) : objective_(objective), options_(options) {}
+  Search(Objective& objective, const SearchOptions& options, bool bold)
+      : objective_(objective), options_(options), bold_(bold) {}
 
-  std::vector<float> run(std::vector<float> start) {
+  Candidate run(std::vector<float> start) {
     const std::vector<Grid> grids(start.size(), Grid::single);
     const Candidate given{start, grids, objective_.score(start, HUGE_VAL)};
     for (const float value : start) scales_.push_back(value == 0 ? 1 : std::abs(value));
@@ -47,17 +48,19 @@ class Search {
     const double most = std::min(best.score.largest + options_.slack, given.score.largest);
     shorten(best, most);
     wander(best, 100 * start.size());
-    return best.values;
+    return best;
   }
 
  private:
-  /// A constant that passes near zero keeps the scale that it started with. Steps as small as itself would have no
-  /// effect to measure, and it would stay there.
+  /// The largest step for a constant. One that shrinks with it is less likely to cross a jump, but leaves it stuck if
+  /// it passes near zero. A bold search keeps the scale that it started with.
   [[nodiscard]] double scale_of(std::span<const float> values, size_t i) const {
-    return std::max<double>(scales_[i], std::abs(values[i]));
+    const double size = std::abs(values[i]);
+    if (bold_) return std::max(scales_[i], size);
+    return size == 0 ? 1 : size;
   }
 
-  /// Rounding makes the slopes noisy, and may lead one descent astray, so there are several with other probes.
+  /// Rounding makes the slopes noisy, and may lead one descent astray, so a bold search makes several.
   Candidate best_descent(const Candidate& given) {
     Candidate best = given;
     for (const double factor : {1.0, 0.5, 2.0}) {
@@ -69,6 +72,7 @@ class Search {
       const bool better = next.score.merit() < best.score.merit();
       if (better || directions_.empty()) directions_ = std::move(directions);
       if (better) best = std::move(next);
+      if (!bold_) break;
     }
     probe_ = options_.probe;
     return best;
@@ -215,6 +219,7 @@ class Search {
 
   Objective& objective_;
   const SearchOptions& options_;
+  bool bold_;
   std::vector<double> scales_;
   double probe_ = 0;
   std::vector<Direction> directions_;
@@ -224,7 +229,10 @@ class Search {
 }  // namespace
 
 std::vector<float> search(Objective& objective, std::vector<float> start, const SearchOptions& options) {
-  return Search(objective, options).run(std::move(start));
+  const Candidate careful = Search(objective, options, false).run(start);
+  if (careful.score.largest <= 1) return careful.values;
+  const Candidate bold = Search(objective, options, true).run(std::move(start));
+  return bold.score.merit() < careful.score.merit() ? bold.values : careful.values;
 }
 
 }  // namespace sfpusim::fitting

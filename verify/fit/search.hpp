@@ -31,8 +31,9 @@ struct SearchOptions {
   double probe = 16;         ///< A change in ULP that is well above rounding, and still nearly linear.
 };
 
-/// Gauss-Newton steps to the least squares and then the least maximum, from three probes, and a seeded random walk
-/// near the best. Then it makes one constant after another cheaper to load, for as long as the slack lasts.
+/// Gauss-Newton steps to the least squares and then the least maximum, and a seeded random walk among the values
+/// near that. Then it makes one constant after another cheaper to load, for as long as the slack lasts. If that ends
+/// above 1 ULP, it starts again with larger steps.
 std::vector<float> search(Objective& objective, std::vector<float> start, const SearchOptions& options);
 
 }  // namespace sfpusim::fitting
