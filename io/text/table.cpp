@@ -48,6 +48,13 @@ bool first_column_counts(const Table& table) {
   return counts_up(table.values.data(), table.rows(), table.width, table.values[0] == "1" ? 1 : 0);
 }
 
+/// A list in Markdown has a point after each number.
+bool may_number_rows(const Table& table) {
+  Table bare{.width = 1};
+  for (size_t at = 0; at < table.values.size(); at += table.width) bare.values.push_back(trim(table.values[at], "."));
+  return first_column_counts(bare);
+}
+
 bool starts_with_index(const Table& table) {
   static constexpr std::string_view names[] = {"",    "#",  "i",   "j",   "id",     "idx",     "index",     "no",
                                                "no.", "nr", "row", "col", "column", "element", "unnamed: 0"};
@@ -94,7 +101,7 @@ Array read_table(const Source& source, std::string_view column, std::optional<DT
   settle_numbered_header(source, table);
   if (!column.empty()) pick_column(table, column, source);
   for (; starts_with_index(table); table.index_implied = false) keep_columns(table, 1, table.width - 1);
-  if (table.width > 1 && table.rows() > 2 && first_column_counts(table)) {
+  if (table.width > 1 && table.rows() > 2 && may_number_rows(table)) {
     source.warn(table.values[0], "the first column is read as data, but may number the rows; if it does, remove it");
   }
 

@@ -40,10 +40,14 @@ HWY_INLINE V identity(V x) { return x; }
 HWY_INLINE V fill(V /*x*/, V value) { return value; }
 HWY_INLINE V neg(V x) { return hn::Neg(x); }
 HWY_INLINE V abs(V x) { return hn::Abs(x); }
-HWY_INLINE V add(V x, V y) { return x + y; }
+/// What is left when terms cancel to a double's last bits, as in x * (1 / x) - 1, is only the double's own rounding.
+HWY_INLINE V without_noise(V sum, V term) {
+  return hn::IfThenZeroElse(hn::Abs(sum) < hn::Abs(term) * all(0x1p-50), sum);
+}
+HWY_INLINE V add(V x, V y) { return without_noise(x + y, x); }
 HWY_INLINE V add1(V x) { return x + all(1); }
-HWY_INLINE V sub(V x, V y) { return x - y; }
-HWY_INLINE V rsub(V x, V y) { return y - x; }
+HWY_INLINE V sub(V x, V y) { return without_noise(x - y, x); }
+HWY_INLINE V rsub(V x, V y) { return sub(y, x); }
 HWY_INLINE V mul(V x, V y) { return x * y; }
 HWY_INLINE V div(V x, V y) { return x / y; }
 HWY_INLINE V rdiv(V x, V y) { return y / x; }

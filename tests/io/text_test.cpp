@@ -207,6 +207,7 @@ TEST_CASE("what is read one way and may be meant another gets a warning") {
       {"4711 [1.5 2.5\n4711  3.5]", "f:2: 4711 is read as a value, but may be a log's margin"},
       {"0.51 [1.5 2.5\n0.52  3.5]", "f:2: 0.52 is read as a value"},
       {"  1\t1.5\n  2\t2.5\n  3\t0.5\n", "f:1: the first column is read as data, but may number the rows"},
+      {"1. 1.5\n2. 2.5\n3. 0.5\n", "f:1: the first column is read as data, but may number the rows"},
       {"golden [1, 2]\ncard: [1, 3]",
        "f:1: the numbers in brackets here are left out; the tensor is the one on line 2"}};
   for (const auto& [text, message] : cases) CHECK(warnings(text).substr(0, message.size()) == message);

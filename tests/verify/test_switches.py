@@ -185,6 +185,13 @@ def test_a_golden_that_varies_only_in_a_doubles_last_bit_is_constant(explain, op
     assert (report["passed"], [check["name"] for check in report["checks"]]) == (True, ["max-ulp"])
 
 
+@pytest.mark.parametrize("op", ["x * recip(x) - 1", "-1 + recip(x) * x"])
+def test_a_golden_of_zero_does_not_blame_the_inputs(explain, op):
+    report = explain(f"'({op})' --input uniform:1:2")
+    assert "input-rounding" not in [cause["kind"] for cause in report["causes"] if cause["share"] > 0.01]
+    assert report["causes"][0]["site"].startswith("recip")
+
+
 @pytest.mark.parametrize(("dtype", "high"), [("int32", 2 * 10**9), ("uint16", 65000)])
 def test_a_golden_that_overflows_is_not_said_to_vary_little(explain, dtype, high):
     report = explain(f"add --dtype {dtype} --input randint:0:{high} --input randint:0:{high} --shape 32,32")
