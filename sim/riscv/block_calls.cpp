@@ -42,7 +42,7 @@ Access Hart::push_for_block(Hart* hart, uint32_t length, uint32_t at, uint32_t b
   const auto* words = reinterpret_cast<const uint32_t*>(hart->code_.at(at));
   for (uint32_t done = 0, pushed = 0; done < length; done += pushed) {
     const Access access = hart->for_block(at + 4 * done, before + done, [&] {
-      pushed = hart->device_->push({words + done, length - done});
+      pushed = hart->device_->push({words + done, std::min(length - done, longest_push)});
       return pushed == 0 ? Access::blocked : Access::active;
     });
     if (access == Access::blocked) return access;

@@ -174,7 +174,7 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
 
   void emit_push(std::span<const uint32_t> words) {
     uint32_t length = 1;
-    while (length < std::min<size_t>(words.size(), longest_push) && (words[length] & 3) != 3) ++length;
+    while (length < words.size() && (words[length] & 3) != 3) ++length;
     mov(esi, length), call_hart(&Hart::push_for_block), take_access();
     at_ += 4 * (length - 1);
     in_eax_ = discarded;

@@ -7,18 +7,22 @@
 namespace sfpusim::riscv {
 namespace {
 
-constexpr size_t longest_block = 96;
+constexpr size_t longest_block = 256;
 
 bool is_translated(Kind kind) { return kind != Kind::illegal && kind != Kind::atomic && kind != Kind::csr; }
 
-/// Up to and with the first branch or jump.
+/// Up to and with the first branch or jump. It never ends inside a run of Tensix words, since how those are handed over
+/// has a small effect on the cycles that a card counts.
 std::span<const uint32_t> block_in(std::span<const uint32_t> code) {
-  for (size_t i = 0; i < std::min(code.size(), longest_block); ++i) {
+  size_t may_end = 0;
+  for (size_t i = 0; i < code.size(); ++i) {
     const Kind kind = decode(code[i]).kind;
-    if (!is_translated(kind)) return code.first(i);
+    if (kind != Kind::tensix) may_end = i;
+    if (!is_translated(kind) || i == longest_block) return code.first(may_end);
     if (kind >= Kind::beq) return code.first(i + 1);
+    if (kind != Kind::tensix) ++may_end;
   }
-  return code.first(std::min(code.size(), longest_block));
+  return code;
 }
 
 }  // namespace

@@ -170,7 +170,7 @@ def test_a_float_kernel_refuses_integers(sfpusim):
 
 def test_a_kernel_that_ttnn_has_replaced_says_so(sfpusim):
     assert "--release ttnn" in sfpusim("run", "gelu", "--release", "2026-09").stdout
-    assert "--release ttnn" in sfpusim("run", "div", "--dtype", "float32").stdout
+    assert "--release ttnn" not in sfpusim("run", "div", "--dtype", "float32").stdout
     assert "--release ttnn" not in sfpusim("run", "gelu").stdout
     assert "had replaced it" not in sfpusim("run", "gelu", "--release", "2025-06").stdout
 

@@ -11,7 +11,7 @@
 namespace sfpusim::riscv {
 namespace {
 
-constexpr uint32_t code_words = 96;
+constexpr uint32_t code_words = 400;
 constexpr uint32_t data_start = 0x2000;
 constexpr uint32_t local_start = 0xffb0'0000;
 
@@ -36,7 +36,7 @@ struct Witness : Device {
   }
   Access store(uint32_t address, uint32_t size, uint32_t value) override { return answer(address, value + size); }
   uint32_t push(std::span<const uint32_t> words) override {
-    return answer(0, words[0]) == Access::blocked ? 0 : std::min<uint32_t>(words.size(), 1 + random() % 3);
+    return answer(words.size(), words[0]) == Access::blocked ? 0 : std::min<uint32_t>(words.size(), 1 + random() % 40);
   }
   Ram code_at(uint32_t address) override { return code.holds(address) && address % 4 == 0 ? code : Ram{}; }
 
@@ -71,9 +71,12 @@ void add_instruction(rv32::Code& code, std::mt19937& random) {
     case 5: code.word(funct7 | operands | 0x33); break;
     case 6: code.word(place | any(32) << 20 | pick({0, 1, 2, 4, 5}) << 12 | any(5) << 7 | 0x03); break;
     case 7: code.word(place | any(8) << 20 | any(3) << 12 | any(32) << 7 | 0x23); break;
-    case 8: code.tensix(0x7100'0000 + any(200)); break;
+    case 8:
+      for (uint32_t left = pick({1, 1, 2, 3, random() % 16 == 0 ? pick({40, 40, 280}) : 1}); left > 0; --left)
+        code.tensix(0x7100'0000 + any(200));
+      break;
     case 9: code.branch(pick({0, 1, 4, 5, 6, 7}), any(5), any(5), code.words.size() + random() % 12 - 4); break;
-    case 10: code.word(pick({0x0f, 0x0080'006f, 0x0080'00ef, 0xff5f'f06f, 0x0000'8067})); break;
+    case 10: code.word(pick({0x0f, 0x6f, 0x0080'006f, 0x0080'00ef, 0xff5f'f06f, 0x0000'8067})); break;
     default: code.immediate(0x67, 0, any(2), rv32::Register{8}, static_cast<int32_t>(random() % 40 * pick({2, 8, 8})));
   }
   if (decode(code.words.back()).kind == Kind::illegal && random() % 16 != 0) code.words.pop_back();
@@ -83,11 +86,11 @@ void add_instruction(rv32::Code& code, std::mt19937& random) {
 
 TEST_CASE("translated code does what the interpreter does, to the cycle") {
   // Small enough to fill up, and each program is at the addresses of the last.
-  const std::unique_ptr<Translator> translator = Translator::create(256 << 10, 1);
+  const std::unique_ptr<Translator> translator = Translator::create(320 << 10, 1);
   const auto cache = std::make_unique<DecodeCache>();
   std::mt19937 random(3);
   std::array<int, 4> endings{};
-  for (int trial = 0; trial < 200; ++trial) {
+  for (int trial = 0; trial < 400; ++trial) {
     rv32::Code code;
     while (code.words.size() < code_words) add_instruction(code, random);
     Witness interpreted;
