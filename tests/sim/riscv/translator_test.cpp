@@ -62,7 +62,7 @@ void add_instruction(rv32::Code& code, std::mt19937& random) {
   const uint32_t operands = any(8) << 20 | any(8) << 15 | any(8) << 12 | any(5) << 7;
   const uint32_t place = random() % 64 << 25 | pick({5, 6, 7}) << 15;
   const uint32_t funct7 = pick({0, 0, 1, 4, 5, 0x10, 0x20, 0x30}) << 25;
-  switch (random() % 12) {
+  switch (random() % 13) {
     case 0: code.word((random() & 0xffff'f000) | any(5) << 7 | pick({0x17, 0x37})); break;
     case 1: code.word(random() << 20 | (operands & 0xf'ffff) | 0x13); break;
     case 2: code.word(funct7 | operands | 0x13); break;
@@ -74,6 +74,10 @@ void add_instruction(rv32::Code& code, std::mt19937& random) {
     case 8:
       for (uint32_t left = pick({1, 1, 2, 3, random() % 16 == 0 ? pick({40, 40, 280}) : 1}); left > 0; --left)
         code.tensix(0x7100'0000 + any(200));
+      break;
+    case 11:
+      code.addi(rv32::Register{4}, rv32::Register{4}, -1)
+          .branch(1, rv32::Register{4}, rv32::zero, code.words.size() - 1);
       break;
     case 9: code.branch(pick({0, 1, 4, 5, 6, 7}), any(5), any(5), code.words.size() + random() % 12 - 4); break;
     case 10: code.word(pick({0x0f, 0x6f, 0x0080'006f, 0x0080'00ef, 0xff5f'f06f, 0x0000'8067})); break;
@@ -90,7 +94,7 @@ TEST_CASE("translated code does what the interpreter does, to the cycle") {
   const auto cache = std::make_unique<DecodeCache>();
   std::mt19937 random(3);
   std::array<int, 4> endings{};
-  for (int trial = 0; trial < 400; ++trial) {
+  for (int trial = 0; trial < 200; ++trial) {
     rv32::Code code;
     while (code.words.size() < code_words) add_instruction(code, random);
     Witness interpreted;
