@@ -1,12 +1,16 @@
 # System libraries. scripts/packages.txt has their Debian names and environment.yml their conda-forge names.
 
 find_package(Threads REQUIRED)
+
+# An environment that is only on the PATH, as ttnn's may be, has copies of these for another compiler and C library.
+set(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH OFF)
 find_package(Boost 1.74 CONFIG REQUIRED)
 find_package(CLI11 REQUIRED)
 find_package(fmt REQUIRED)
 find_package(Iconv REQUIRED)
 find_package(nlohmann_json 3.10 REQUIRED)
 find_package(xbyak REQUIRED)
+unset(CMAKE_FIND_USE_SYSTEM_ENVIRONMENT_PATH)
 
 # Before fmt 11, <fmt/core.h> is the quick way to fmt::format. Version 12 gives it there only on request.
 if(fmt_VERSION VERSION_GREATER_EQUAL 12)

@@ -51,9 +51,10 @@ std::pair<size_t, std::optional<TensorChange>> first_change(const std::vector<Fi
   if (before.size() > shared) return {shared + 1, TensorChange{before[shared].site, "it is gone"}};
   for (size_t i = 0; with_cycles && i < shared; ++i) {
     if (close(before[i].cycles_per_tile, after[i].cycles_per_tile)) continue;
-    return {i + 1, TensorChange{after[i].site, fmt::format("the same values, in {:.10g} {} instead of {:.10g}",
+    const std::string was = before[i].site == after[i].site ? "" : fmt::format(" (it was {})", before[i].site);
+    return {i + 1, TensorChange{after[i].site, fmt::format("the same values, in {:.10g} {} instead of {:.10g}{}",
                                                            after[i].cycles_per_tile, cycles_words(subject),
-                                                           before[i].cycles_per_tile)}};
+                                                           before[i].cycles_per_tile, was)}};
   }
   return {};
 }

@@ -13,7 +13,7 @@
 namespace sfpusim {
 namespace {
 
-constexpr std::string_view card_note = "on the card";
+constexpr std::string_view card_note = "on the virtual card";
 
 /// The board with that many cores, or else the chip.
 std::string_view board_with(Arch arch, int cores) {
