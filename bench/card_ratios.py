@@ -114,6 +114,7 @@ def main() -> int:
     command = [sfpusim, "card", "--json", "--arch", arch, "--python", sys.executable]
     placed = json.loads(subprocess.check_output(command))["environment"]
     card = os.environ | {name: value for name, value in placed.items() if value is not None} | AS_TTSIM
+    card["OMP_NUM_THREADS"] = "1"  # PyTorch's idle threads spin, which would count as the simulator's time.
     peer = card | {"TT_METAL_SIMULATOR": os.path.abspath(ttsim)}
     different = print_ratios(peer, card, only)
     if not only or MODEL in only:

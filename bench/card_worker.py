@@ -29,7 +29,8 @@ def main() -> None:
         print(json.dumps({"megabytes": opened - before, "workloads": list(workloads)}), file=answers)
         for name, size in map(str.split, sys.stdin):
             op, (first, *others) = workloads[name]
-            run = card_bench.run_once(device, (op, [torch.cat([first] * int(size), dim=-2), *others]))
+            rows = first if size == "1" else torch.cat([first] * int(size), dim=-2)
+            run = card_bench.run_once(device, (op, [rows, *others]))
             print(json.dumps(run | {"megabytes": peak_megabytes() - ready}), file=answers)
         ttnn.close_device(device)
 

@@ -16,6 +16,15 @@ namespace {
 /// PyTorch turns uniform draws into normal ones this many at a time.
 constexpr size_t normal_block = 16;
 
+constexpr size_t step = 64;
+
+/// Whether low + width * k / 2^24 needs no rounding as a double, for any k below 2^24.
+bool doubles_are_exact(float low, float width) {
+  if (!std::isnormal(width) || (low != 0 && !std::isnormal(low))) return false;
+  const int last_place = std::min(std::ilogb(width) - 47, low == 0 ? 0 : std::ilogb(low) - 23);
+  return std::abs(double{low}) + std::abs(width) < std::ldexp(1.0, last_place + 53);
+}
+
 float polynomial(float x, std::initializer_list<float> highest_first) {
   float sum = 0;
   for (const float coefficient : highest_first) sum = std::fma(sum, x, coefficient);
@@ -99,10 +108,16 @@ double TorchRandom::standard_normal() {
 
 Array TorchRandom::uniform(const Shape& shape, float low, float high) {
   Words words(element_count(shape));
-  std::ranges::generate(words, [&, width = high - low] {
-    const float value = bits_of(low) == 0 && width >= 0 ? unit_float() * width : std::fma(unit_float(), width, low);
-    return bits_of(value == high ? low : value);
-  });
+  const float width = high - low;
+  const auto closed = [=](float value) { return bits_of(value == high ? low : value); };
+  size_t done = 0;
+  // The compiler makes vectors of this, where a fused multiply-add would be a call.
+  for (const bool quick = doubles_are_exact(low, width); quick && done + step <= words.size(); done += step) {
+    std::array<int32_t, step> draws;
+    for (int32_t& draw : draws) draw = static_cast<int32_t>((*twister_)() & 0xff'ffff);
+    for (size_t i = 0; i < step; ++i) words[done + i] = closed(static_cast<float>(draws[i] * (width * 0x1p-24) + low));
+  }
+  for (; done < words.size(); ++done) words[done] = closed(std::fma(unit_float(), width, low));
   return {shape, Element::float32, std::move(words)};
 }
 
@@ -140,12 +155,12 @@ Array TorchRandom::randint(const Shape& shape, int64_t low, int64_t high) {
 Array torch_linspace(const Shape& shape, float first, float last) {
   Words words(element_count(shape));
   const size_t count = words.size();
-  const float step = (last - first) / static_cast<float>(std::max<size_t>(count, 2) - 1);
+  const float stride = (last - first) / static_cast<float>(std::max<size_t>(count, 2) - 1);
   for (size_t i = 0; i < count; ++i) {
     // Each half is measured from its own end, so both ends are exact.
     const bool from_first = i < count / 2 || count == 1;
-    words[i] = bits_of(from_first ? std::fma(step, static_cast<float>(i), first)
-                                  : std::fma(-step, static_cast<float>(count - 1 - i), last));
+    words[i] = bits_of(from_first ? std::fma(stride, static_cast<float>(i), first)
+                                  : std::fma(-stride, static_cast<float>(count - 1 - i), last));
   }
   return {shape, Element::float32, std::move(words)};
 }

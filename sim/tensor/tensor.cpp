@@ -219,6 +219,13 @@ Array download(const Tensor& tensor, const Threads& host) {
   return {tensor.shape, element_for(tensor.dtype), std::move(words)};
 }
 
+Array download(Tensor&& tensor, const Threads& host) {
+  if (tensor.layout != Layout::flat) return download(tensor, host);
+  require_words(tensor);
+  tensor.words.resize(element_count(tensor.shape));
+  return {tensor.shape, element_for(tensor.dtype), std::move(tensor.words)};
+}
+
 Tensor rearrange(const Tensor& tensor, const Shape& shape, Layout layout, const Threads& host) {
   tile_count(shape, layout);  // Refuses a size past the limit before anything is broadcast to it.
   if (tensor.layout == Layout::repeated && layout == Layout::repeated) {

@@ -43,6 +43,8 @@ Element element_for(DType dtype);
 
 /// ttnn.to_torch. Padding is dropped, and no bit changes: block floats come back as float32.
 Array download(const Tensor& tensor, const Threads& host = {});
+/// A flat tensor's words then become the array's.
+Array download(Tensor&& tensor, const Threads& host = {});
 
 /// The same words under another shape or layout, broadcast as needed, with zero padding.
 Tensor rearrange(const Tensor& tensor, const Shape& shape, Layout layout, const Threads& host = {});

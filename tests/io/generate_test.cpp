@@ -51,6 +51,17 @@ TEST_CASE("tensors drawn in turn continue PyTorch's stream") {
   CHECK(std::accumulate(many.begin(), many.end(), uint64_t{0}) == 212845616886437);
 }
 
+TEST_CASE("a long uniform tensor is its short pieces in a row") {
+  for (const char* spec : {"uniform:0.01:1", "uniform:-3.7:0.001", "uniform:1e-9:7", "uniform:0:1e30"}) {
+    InputGenerator pieces(5);
+    Bits joined;
+    while (joined.size() < 3000) {
+      for (const uint32_t word : bits(pieces.generate(spec, Shape{30}, {}))) joined.push_back(word);
+    }
+    CHECK(bits(InputGenerator(5).generate(spec, Shape{3000}, {})) == joined);
+  }
+}
+
 TEST_CASE("uniform never gives its upper end") {
   CHECK(bits(values("uniform:1:1.0000001", Shape{100})) == Bits(100, 0x3f800000));
 }
