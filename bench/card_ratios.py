@@ -95,7 +95,7 @@ def print_scaling(card: Variables) -> None:
         seconds = [min(run["cpu_s"] for run in runs) for runs in (one, ten)]
         print(
             f"{name} at ten times the size takes {seconds[1] / seconds[0]:.1f} times as long, and "
-            f"{ten[-1]['megabytes']:.0f} MB in place of {one[-1]['megabytes']:.0f}"
+            f"{ten[-1]['megabytes']:.0f} MB in all, in place of {one[-1]['megabytes']:.0f}"
         )
     print(f"Opening the card adds {opening['megabytes']:.0f} MB")
 

@@ -25,13 +25,12 @@ def main() -> None:
         device = ttnn.open_device(device_id=0)
         opened = peak_megabytes()
         workloads = card_bench.workloads()
-        ready = peak_megabytes()
         print(json.dumps({"megabytes": opened - before, "workloads": list(workloads)}), file=answers)
         for name, size in map(str.split, sys.stdin):
             op, (first, *others) = workloads[name]
             rows = first if size == "1" else torch.cat([first] * int(size), dim=-2)
             run = card_bench.run_once(device, (op, [rows, *others]))
-            print(json.dumps(run | {"megabytes": peak_megabytes() - ready}), file=answers)
+            print(json.dumps(run | {"megabytes": peak_megabytes()}), file=answers)
         ttnn.close_device(device)
 
 
