@@ -29,9 +29,9 @@ std::string variable(const char* name) {
 
 /// The word after `key`, in a file beside the path by which this library was opened.
 std::string word_beside(const char* file, std::string_view key) {
-  Dl_info library;
-  dladdr(reinterpret_cast<void*>(&variable), &library);
-  const fs::path path = fs::path(library.dli_fname).replace_filename(file);
+  Dl_info own;
+  dladdr(reinterpret_cast<void*>(&variable), &own);
+  const fs::path path = fs::path(own.dli_fname).replace_filename(file);
   const std::string text = fs::exists(path) ? read_file(path) : "";
   const size_t at = text.find(key);
   const size_t first = at == std::string::npos ? at : text.find_first_not_of(" \"'", at + key.size());
@@ -121,6 +121,11 @@ class Library {
     return *card_;
   }
 
+  /// Only the driver loads cores, and a guard would cost more than such a write does.
+  void write(uint64_t address, std::span<const uint8_t> from) {
+    if (!card_ || !card_->write_on(address, from)) write_guarded(address, from);
+  }
+
   void set_host_memory(HostMemory host) {
     host_ = host;
     if (card_) card_->set_host_memory(host);
@@ -169,6 +174,10 @@ class Library {
   bool quiet = false;
 
  private:
+  [[gnu::noinline]] void write_guarded(uint64_t address, std::span<const uint8_t> from) {
+    guarded([&] { card().write(address, from); });
+  }
+
   SpinLock busy_;
   std::optional<Board> board_;
   HostMemory host_;
@@ -178,10 +187,7 @@ class Library {
 };
 
 /// Never destroyed: the host's own static destructors close the device, and may run after this library's would.
-Library& library() {
-  static Library& only = *new Library;
-  return only;
-}
+Library& library = *new Library;
 
 }  // namespace
 }  // namespace sfpusim::card
@@ -194,74 +200,74 @@ extern "C" {
 void libttsim_init() {}
 
 void libttsim_exit() {
-  library().guarded([] { library().close(); });
+  library.guarded([] { library.close(); });
 }
 
 void libttsim_set_pci_dma_mem_callbacks(void (*read)(uint64_t, void*, uint32_t),
                                         void (*write)(uint64_t, const void*, uint32_t)) {
-  library().guarded([&] { library().set_host_memory({read, write}); });
+  library.guarded([&] { library.set_host_memory({read, write}); });
 }
 
 uint32_t libttsim_pci_config_rd32(uint32_t device, uint32_t offset) {
   uint32_t value = ~0U;
-  library().guarded([&] { value = sfpusim::card::pci_config(library().board().arch, device, offset); });
+  library.guarded([&] { value = sfpusim::card::pci_config(library.board().arch, device, offset); });
   return value;
 }
 
 void libttsim_pci_config_wr32(uint32_t /*device*/, uint32_t /*offset*/, uint32_t /*value*/) {}
 
 void libttsim_pci_mem_rd_bytes(uint64_t address, void* to, uint32_t size) {
-  library().guarded([&] { library().card().read(address, {static_cast<uint8_t*>(to), size}); });
+  library.guarded([&] { library.card().read(address, {static_cast<uint8_t*>(to), size}); });
 }
 
 void libttsim_pci_mem_wr_bytes(uint64_t address, const void* from, uint32_t size) {
-  library().guarded([&] { library().card().write(address, {static_cast<const uint8_t*>(from), size}); });
+  library.write(address, {static_cast<const uint8_t*>(from), size});
 }
 
 void libttsim_clock(uint32_t /*clocks*/) {
-  library().guarded([] { library().card().advance(); });
+  library.guarded([] { library.card().advance(); });
 }
 
 // The driver wants these two to exist, and calls them only for Quasar.
 
 void libttsim_tile_rd_bytes(uint32_t /*x*/, uint32_t /*y*/, uint64_t /*address*/, void* /*to*/, uint32_t /*size*/) {
-  library().guarded(
-      [] { library().card().journal.add_error("libttsim_tile_rd_bytes is for Quasar, which is not simulated"); });
+  library.guarded(
+      [] { library.card().journal.add_error("libttsim_tile_rd_bytes is for Quasar, which is not simulated"); });
 }
 
 void libttsim_tile_wr_bytes(uint32_t /*x*/, uint32_t /*y*/, uint64_t /*address*/, const void* /*from*/,
                             uint32_t /*size*/) {
-  library().guarded(
-      [] { library().card().journal.add_error("libttsim_tile_wr_bytes is for Quasar, which is not simulated"); });
+  library.guarded(
+      [] { library.card().journal.add_error("libttsim_tile_wr_bytes is for Quasar, which is not simulated"); });
 }
 
 const char* sfpusim_card_report() {
   const char* text = "{}";
-  library().guarded([&] { text = library().report(); });
+  library.guarded([&] { text = library.report(); });
   return text;
 }
 
 // For python/sfpusim/program/inside.py alone.
 
 void sfpusim_card_replay(int on) {
-  library().guarded([&] { library().card().set_replay(on != 0); });
+  library.guarded([&] { library.card().set_replay(on != 0); });
 }
 
 const char* sfpusim_card_replayed() {
   const char* text = "{}";
-  library().guarded([&] { text = library().replayed(); });
+  library.guarded([&] { text = library.replayed(); });
   return text;
 }
 
 void sfpusim_card_label(uint32_t bit) {
-  library().guarded([&] { library().replay().label(bit); });
+  library.guarded([&] { library.replay().label(bit); });
 }
 
 /// Gives the number of cells, and writes up to `most`: each as its rungs, and then its excursions.
 size_t sfpusim_card_labelled(double* to, size_t most) {
   size_t count = 0;
-  library().guarded([&] {
-    for (const auto& cell : library().replay().numbered) {
+  library.guarded([&] {
+    for (const auto& cell : library.replay().numbered) {
       if (++count > most) continue;
       to = std::ranges::copy(cell.rungs, to).out;
       *to++ = cell.excursions;
@@ -271,7 +277,7 @@ size_t sfpusim_card_labelled(double* to, size_t most) {
 }
 
 void sfpusim_card_quiet() {
-  library().guarded([] { library().quiet = true; });
+  library.guarded([] { library.quiet = true; });
 }
 }
 #pragma GCC visibility pop

@@ -8,6 +8,7 @@ namespace sfpusim::card {
 namespace {
 
 constexpr int most_rounds = 256;
+constexpr size_t cores_abreast = 8;
 
 }  // namespace
 
@@ -28,6 +29,7 @@ Card::Card(const CardSettings& settings)
 }
 
 void Card::read(uint64_t address, std::span<uint8_t> to) {
+  loading_ = {};
   if (to.empty()) return;
   try {
     const Route route = noc_.pcie.route(address, to.size());
@@ -45,12 +47,19 @@ void Card::read(uint64_t address, std::span<uint8_t> to) {
 }
 
 void Card::write(uint64_t address, std::span<const uint8_t> from) {
+  loading_ = {};
   if (from.empty()) return;
   try {
     const Route route = noc_.pcie.route(address, from.size());
     if (!route.registers.empty()) return void(std::ranges::copy(from, route.registers.begin()));
     watchdog_.host_wrote();
-    if (!route.multicast) return noc_.write(noc_.grid.find(route.noc, route.node), route.address, from, true);
+    if (!route.multicast) {
+      const Node& node = noc_.grid.find(route.noc, route.node);
+      noc_.write(node, route.address, from, true);
+      if (node.kind == Node::Kind::worker && route.address < smallest_window)
+        loading_ = {address - route.address, noc_.cores[node.index]->l1().first(smallest_window)};
+      return;
+    }
     for (const uint32_t worker : noc_.grid.workers_between(route.noc, route.start, route.node)) {
       noc_.write(noc_.grid.cores[worker].node, route.address, from, true);
     }
@@ -60,6 +69,7 @@ void Card::write(uint64_t address, std::span<const uint8_t> from) {
 }
 
 void Card::advance() {
+  loading_ = {};
   if (noc_.is_quiet()) return watchdog_.still_quiet();
   for (int round = 0; round < most_rounds && !noc_.is_quiet(); ++round) run_round();
   if (noc_.is_quiet()) watchdog_.fell_quiet();
@@ -80,9 +90,23 @@ std::optional<CardTiming> Card::take_timing() {
   return timing_ ? std::exchange(timing_, CardTiming{}) : std::nullopt;
 }
 
+void Card::begin_turns(std::span<const uint32_t> awake) {
+  std::vector<Core*> starting;
+  for (const uint32_t index : awake) {
+    Core& core = *noc_.cores[index];
+    if (core.is_resting()) starting.push_back(&core);
+    core.begin_turn();
+  }
+  crew_.share(starting.size() / cores_abreast, [&](size_t member, size_t i) {
+    Core::run_abreast(std::span(starting).subspan(i * cores_abreast, cores_abreast), code_[member].decoded,
+                      code_[member].translator.get());
+  });
+}
+
 void Card::run_round() {
   has_run_ = true;
   const std::vector<uint32_t> awake = noc_.take_awake();
+  begin_turns(awake);
   crew_.share(awake.size(), [&](size_t member, size_t i) {
     noc_.cores[awake[i]]->run(code_[member].decoded, code_[member].translator.get());
   });

@@ -1,6 +1,7 @@
 // A Wormhole or Blackhole card, as a host sees it over PCIe.
 #pragma once
 
+#include <cstring>
 #include <filesystem>
 #include <optional>
 #include <span>
@@ -36,6 +37,17 @@ class Card {
   void read(uint64_t address, std::span<uint8_t> to);
   void write(uint64_t address, std::span<const uint8_t> from);
 
+  /// The driver loads a core in dozens of small writes, and sets the same window up before each. This does a write that
+  /// goes on with such a run, at far less cost. For any other it does nothing, and returns false.
+  bool write_on(uint64_t address, std::span<const uint8_t> from) noexcept {
+    const uint64_t at = address - loading_.address;
+    if (at >= loading_.l1.size() || from.size() > loading_.l1.size() - at)
+      return noc_.pcie.changes_no_window(address, from);
+    from.size() == 4 ? std::memcpy(&loading_.l1[at], from.data(), 4)
+                     : std::memcpy(&loading_.l1[at], from.data(), from.size());
+    return true;
+  }
+
   /// Runs until no core can move, or for long enough that the host should have a look. An idle card costs nothing.
   void advance();
 
@@ -53,9 +65,17 @@ class Card {
     std::unique_ptr<riscv::Translator> translator = riscv::Translator::create();
   };
 
+  /// What the host's last call wrote to, if that was the start of a core's L1.
+  struct Loading {
+    uint64_t address = 0;  ///< On the PCIe bus.
+    std::span<uint8_t> l1;
+  };
+
+  void begin_turns(std::span<const uint32_t> awake);
   void run_round();
   void end_launch();
 
+  Loading loading_;
   tensix::BlockCache blocks_;
   Noc noc_;
   Watchdog watchdog_;

@@ -15,6 +15,8 @@ constexpr uint64_t core_turn = 1 << 17;
 /// An Ethernet core's firmware counts heartbeats and so never waits. It runs only briefly, when it is spoken to.
 constexpr uint64_t ethernet_turn = 1 << 11;
 constexpr uint64_t processor_turn = 1 << 13;
+/// About what firmware and the starts of kernels take. From there on, a core's data matters more than its code.
+constexpr uint64_t longest_abreast = 1 << 11;
 /// A loop over all of L1, at a hundred instructions a byte, is shorter than this.
 constexpr uint64_t endless = 1 << 28;
 
@@ -73,7 +75,7 @@ riscv::Ram Core::instruction_ram() const {
 }
 
 template <class Step>
-bool Core::attempt(Port& port, Step step) {
+[[gnu::always_inline]] inline bool Core::attempt(Port& port, Step step) {
   try {
     return step();
   } catch (const tensix::ThreadFault& fault) {
@@ -87,30 +89,53 @@ bool Core::attempt(Port& port, Step step) {
   return true;
 }
 
-void Core::run(riscv::DecodeCache& cache, riscv::Translator* translator) {
-  if (is_ethernet()) translator = nullptr;  // Its L1 is of another size.
+uint64_t Core::executed() const {
+  uint64_t sum = 0;
+  for (const Port& port : ports_) sum += port.hart.instructions;
+  return sum;
+}
+
+void Core::begin_turn() {
   if (std::exchange(resting_, false)) launched_by_host_ = last_written_by_host;
-  decoded_ = &cache;
-  const auto executed = [&] {
-    uint64_t sum = 0;
-    for (const Port& port : ports_) sum += port.hart.instructions;
-    return sum;
-  };
-  const uint64_t limit = executed() + (is_ethernet() ? ethernet_turn : core_turn);
-  for (bool moved = true; moved;) {
-    if (executed() >= limit) return void(wants_turn_ = !is_ethernet());
-    moved = false;
-    for (const Processor processor : turn_order) {
-      moved |= attempt(ports_[processor], [&] {
-        const uint32_t thread = processor - trisc0;
-        const bool advanced = thread < tensix::thread_count && !tensix_faulted_ && tensix_.advance_with_others(thread);
-        return run_processor(ports_[processor], translator) || advanced;
-      });
-    }
-    moved = moved || attempt(ports_[trisc1], [&] { return !tensix_faulted_ && tensix_.advance_regardless(); });
+  turn_ = {.start = executed(), .is_on = true};
+}
+
+inline void Core::step(riscv::Translator* translator) {
+  const Processor processor = turn_order[turn_.next];
+  turn_.moved |= attempt(ports_[processor], [&] {
+    const uint32_t thread = processor - trisc0;
+    const bool advanced = thread < tensix::thread_count && !tensix_faulted_ && tensix_.advance_with_others(thread);
+    // An Ethernet core's L1 is of another size than translated code expects.
+    return run_processor(ports_[processor], is_ethernet() ? nullptr : translator) || advanced;
+  });
+  if (++turn_.next == turn_order.size()) end_pass();
+}
+
+void Core::end_pass() {
+  turn_.next = 0;
+  if (std::exchange(turn_.moved, false) ||
+      attempt(ports_[trisc1], [&] { return !tensix_faulted_ && tensix_.advance_regardless(); })) {
+    turn_.length = executed() - turn_.start;
+    turn_.is_on = turn_.length < (is_ethernet() ? ethernet_turn : core_turn);
+    wants_turn_ = !is_ethernet();
+    return;
   }
-  wants_turn_ = false;
+  turn_.is_on = wants_turn_ = false;
   note_rest();
+}
+
+void Core::run_abreast(std::span<Core* const> cores, riscv::DecodeCache& cache, riscv::Translator* translator) {
+  for (Core* core : cores) core->decoded_ = &cache;
+  for (bool any = true; std::exchange(any, false);) {
+    for (Core* core : cores) {
+      if (core->turn_.is_on && core->turn_.length < longest_abreast) core->step(translator), any = true;
+    }
+  }
+}
+
+void Core::run(riscv::DecodeCache& cache, riscv::Translator* translator) {
+  decoded_ = &cache;
+  while (turn_.is_on) step(translator);
 }
 
 bool Core::run_processor(Port& port, riscv::Translator* translator) {
@@ -119,10 +144,10 @@ bool Core::run_processor(Port& port, riscv::Translator* translator) {
   if (port.state == State::parked && !port.hart.is_woken(port)) return false;
   port.state = State::ready;
   const uint64_t before = port.hart.instructions;
-  port.wall_clock = port.hart.cycles;
+  port.wall_clock = port.hart.cycles();
   riscv::Hart::Stop stop = port.hart.run(port, *decoded_, is_ethernet() ? ethernet_turn : processor_turn, translator);
   if (stop == riscv::Hart::Stop::parked && only_awaits_time(port.hart.watches())) {
-    port.hart.cycles += delay_step;
+    port.hart.stalls += delay_step;
     stop = riscv::Hart::Stop::budget;
   }
   if (stop != riscv::Hart::Stop::budget) port.busy_since = port.hart.instructions;

@@ -63,13 +63,13 @@ class Port : public riscv::Device {
 
  private:
   [[nodiscard]] bool is_trisc() const { return processor != brisc && processor != ncrisc; }
-  [[nodiscard]] uint32_t thread() const { return is_trisc() ? processor - trisc0 : 0; }
 
   /// Whether what it does now takes time in a launch.
   [[nodiscard]] bool is_metered() const;
   riscv::Access load_any(uint32_t address, uint32_t size, uint32_t& value);
   riscv::Access store_any(uint32_t address, uint32_t size, uint32_t value);
-  riscv::Access push_stored(uint32_t address, uint32_t value);
+  riscv::Access push_stored(uint32_t to_thread, uint32_t value);
+  riscv::Access store_setting(uint32_t address, uint32_t size, uint32_t value);
   riscv::Access store_register(uint32_t address, uint32_t size, uint32_t value);
   [[nodiscard]] bool is_in_buffers(uint32_t address) const;
   riscv::Access load_word(uint32_t address, uint32_t& value);
@@ -83,6 +83,8 @@ class Port : public riscv::Device {
   riscv::Access block_at(uint32_t address);
 
   Core& core_;
+  const uint32_t thread_;   ///< The Tensix thread that it pushes to.
+  const bool owns_thread_;  ///< It is a worker's TRISC.
   uint32_t blocked_at_ = 0;
   uint64_t after_last_push_ = 0;
   std::map<uint32_t, uint32_t> csrs_;
@@ -105,7 +107,13 @@ class Core : tensix::Surroundings {
   [[nodiscard]] std::string name() const;
   [[nodiscard]] std::span<uint8_t> l1() const { return l1_; }
 
-  /// Runs its processors in turn until all of them wait, or until it has had its share and wants another turn.
+  /// Whether it is between launches.
+  [[nodiscard]] bool is_resting() const { return resting_; }
+  void begin_turn();
+  /// Runs the start of these cores' turns, a processor of each and then the next. At a launch all go once through the
+  /// same code, which then stays in the host's caches. Turns are independent, so only the speed changes.
+  static void run_abreast(std::span<Core* const> cores, riscv::DecodeCache& cache, riscv::Translator* translator);
+  /// The rest of its turn: its processors run until all of them wait, or until it has had its share and wants another.
   void run(riscv::DecodeCache& cache, riscv::Translator* translator);
   [[nodiscard]] bool wants_turn() const { return wants_turn_; }
 
@@ -141,6 +149,15 @@ class Core : tensix::Surroundings {
  private:
   friend class Port;
 
+  /// A pass gives each processor a go.
+  struct Turn {
+    uint64_t start = 0;   ///< The count of instructions.
+    uint64_t length = 0;  ///< In instructions, up to the last pass.
+    uint32_t next = 0;    ///< In this pass.
+    bool moved = false;
+    bool is_on = false;
+  };
+
   uint32_t read_register(uint32_t address) override;
   void write_register(uint32_t address, uint32_t value) override;
   void warn(Diagnostic::Kind kind, uint32_t thread, uint32_t pc, std::string_view message,
@@ -153,6 +170,9 @@ class Core : tensix::Surroundings {
   void set_soft_reset(uint32_t value);
   [[nodiscard]] uint32_t start_of(Processor processor);
   [[nodiscard]] riscv::Ram instruction_ram() const;
+  [[nodiscard]] uint64_t executed() const;
+  void step(riscv::Translator* translator);
+  void end_pass();
   bool run_processor(Port& port, riscv::Translator* translator);
   /// Whether the step made progress. If it throws, the processor stops.
   template <class Step>
@@ -168,6 +188,7 @@ class Core : tensix::Surroundings {
   uint32_t soft_reset_ = ~0U;
   Port* running_ = nullptr;
   riscv::DecodeCache* decoded_ = nullptr;  ///< That of its latest turn.
+  Turn turn_;
   bool tensix_faulted_ = false;
   bool launched_by_host_ = true;
   bool wants_turn_ = false;

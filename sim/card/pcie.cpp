@@ -14,7 +14,6 @@ constexpr uint64_t bar2 = uint64_t{2} << 32;
 constexpr uint64_t bar4 = uint64_t{8} << 32;
 
 // Within BAR0.
-constexpr uint64_t window_settings = 0x1fc0'0000;
 constexpr uint64_t blackhole_niu = 0x1fd0'4000;
 constexpr uint64_t arc_memory = 0x1fe8'0000;
 constexpr uint64_t arc_registers = 0x1ff0'0000;
@@ -68,9 +67,11 @@ Route Pcie::through_window(uint32_t window, int size_bits, uint64_t offset, size
 }
 
 Route Pcie::route(uint64_t address, size_t size) {
-  // The driver sets a window up before nearly every access.
-  if (const uint64_t at = address - bar0 - window_settings; at < windows_.size() && size <= windows_.size() - at)
-    return {std::span(windows_).subspan(at, size)};
+  const auto within = [&](std::span<uint8_t> block, uint64_t at) {
+    return at < block.size() && size <= block.size() - at ? block.subspan(at, size) : std::span<uint8_t>();
+  };
+  if (const std::span<uint8_t> settings = within(windows_, address - window_settings); !settings.empty())
+    return {settings};
   const uint64_t wide = address - bar4;
   if (blackhole_ && wide >> blackhole_wide_windows.size_bits < blackhole_wide_windows.count) {
     return through_window(blackhole_windows[0].count + (wide >> 32), blackhole_wide_windows.size_bits,
@@ -87,10 +88,7 @@ Route Pcie::route(uint64_t address, size_t size) {
     window += count;
   }
 
-  const auto within = [&](std::span<uint8_t> block, uint64_t at) {
-    return at < block.size() && size <= block.size() - at ? block.subspan(at, size) : std::span<uint8_t>();
-  };
-  for (const std::span<uint8_t> block : {within(windows_, offset - window_settings),
+  for (const std::span<uint8_t> block : {within(windows_, bar0 + offset - window_settings),
                                          within(translation_, address - bar2), within(niu_, offset - blackhole_niu)}) {
     if (!block.empty()) return {block};
   }

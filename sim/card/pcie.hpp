@@ -3,6 +3,7 @@
 
 #include <array>
 #include <cstdint>
+#include <cstring>
 #include <span>
 
 #include "sim/card/grid.hpp"
@@ -17,6 +18,8 @@ struct HostMemory {
 
 /// A word of PCI configuration space. Only device 0 is there.
 uint32_t pci_config(Arch arch, uint32_t device, uint32_t offset);
+
+inline constexpr uint64_t smallest_window = 1 << 20;
 
 /// What a host's access reaches.
 struct Route {
@@ -34,6 +37,14 @@ class Pcie {
 
   HostMemory host;
 
+  /// Whether this write sets a window up as it is already.
+  [[nodiscard]] bool changes_no_window(uint64_t address, std::span<const uint8_t> from) const {
+    const uint64_t at = address - window_settings;
+    if (at >= windows_.size() - 8) return false;
+    return from.size() == 8 ? std::memcmp(&windows_[at], from.data(), 8) == 0
+                            : from.size() == 4 && std::memcmp(&windows_[at], from.data(), 4) == 0;
+  }
+
   /// Throws Error unless all of the access lies in one window or block of registers.
   Route route(uint64_t address, size_t size);
 
@@ -42,6 +53,8 @@ class Pcie {
   void write_host(uint64_t address, std::span<const uint8_t> from) const;
 
  private:
+  static constexpr uint64_t window_settings = 0x1'1fc0'0000;  ///< In BAR0.
+
   [[nodiscard]] Route through_window(uint32_t window, int size_bits, uint64_t offset, size_t size) const;
   [[nodiscard]] uint64_t host_address(uint64_t address) const;
 

@@ -27,9 +27,10 @@ constexpr uint32_t cycle_counter = 0xc00;
 Port::Port(Core& core, Processor which)
     : processor(which),
       core_(core),
+      thread_(is_trisc() ? which - trisc0 : 0),
+      owns_thread_(is_trisc() && !core.is_ethernet()),
       hart(core.arch, {core.l1().data(), 0, static_cast<uint32_t>(core.l1().size())},
-           {local_ram_.data(), address::local_ram,
-            address::local_ram_size(core.arch, is_trisc() && !core.is_ethernet())}) {}
+           {local_ram_.data(), address::local_ram, address::local_ram_size(core.arch, owns_thread_)}) {}
 
 riscv::Ram Port::code_at(uint32_t address) {
   const riscv::Ram l1{core_.l1().data(), 0, static_cast<uint32_t>(core_.l1().size())};
@@ -43,9 +44,9 @@ uint32_t* Port::csr(uint32_t number) {
   if (core_.arch != Arch::blackhole) return nullptr;
   uint32_t& value = csrs_[number];
   if (number % 0x100 <= 2 && (number >> 8 == 0xb || number >> 8 == cycle_counter >> 8))
-    value = number % 0x100 == 2 ? hart.instructions : hart.cycles;
+    value = number % 0x100 == 2 ? hart.instructions : hart.cycles();
   if (number == queue_status || number == busy_status)
-    value = is_trisc() && !core_.tensix_.is_idle(thread()) ? 0x7ff : 0;
+    value = is_trisc() && !core_.tensix_.is_idle(thread_) ? 0x7ff : 0;
   return &value;
 }
 
@@ -65,12 +66,13 @@ Access Port::block_at(uint32_t address) {
     core_.kernels_begun_ = hart.call().kernels;
     core_.tensix_.begin_kernel();
   }
-  words[0].gap = std::min<uint64_t>(hart.cycles - after_last_push_, tensix::Pushed::longest_gap);
+  const uint64_t now = hart.cycles();
+  words[0] = words[0].after(now - after_last_push_);
   if (core_.meter) core_.meter->will_push(processor, to_thread);
   const size_t pushed = core_.tensix_.push(to_thread, words);
   if (core_.meter) core_.meter->pushed(to_thread, pushed);
   if (pushed == 0) return 0;
-  after_last_push_ = hart.cycles + pushed;
+  after_last_push_ = now + pushed;
   busy_since = hart.instructions;
   return pushed;
 }
@@ -82,7 +84,7 @@ uint32_t Port::push(std::span<const uint32_t> words) {
   uint32_t count = 0;
   for (const uint32_t pc = hart.pc; count < words.size() && words[count] != 0; ++count)
     pushing_[count] = tensix::Pushed::of(std::rotr(words[count], 2), pc + 4 * count);
-  return push_words(thread(), std::span(pushing_).first(count));
+  return push_words(thread_, std::span(pushing_).first(count));
 }
 
 // Such an access gets here only in a replay.
@@ -90,34 +92,50 @@ inline bool Port::is_in_buffers(uint32_t address) const {
   return address < core_.l1().size() && address >= Meter::watched_l1;
 }
 
-// The counters of circular buffers and of the NoC are most of what kernels load and store here.
+// What kernels and firmware load and store most takes a short way.
 Access Port::load(uint32_t address, uint32_t size, uint32_t& value) {
-  if (size != 4 || address - address::overlay >= Overlay::size || is_metered()) return load_any(address, size, value);
+  if (size != 4 || is_metered()) return load_any(address, size, value);
+  if (address >= address::gprs) return load_word(address & ~3U, value);
+  if (address - address::overlay >= Overlay::size) return load_any(address, size, value);
   value = core_.overlay_.load(address - address::overlay);
   return Access::passive;
 }
 
 Access Port::store(uint32_t address, uint32_t size, uint32_t value) {
-  if (address - address::push < 0x3'0000 &&
-      (processor == brisc || (is_trisc() && address - address::push < 0x1'0000))) {
-    return push_stored(address, value);
+  if (address - address::overlay < Overlay::size && !core_.meter) {
+    core_.overlay_.store(address - address::overlay, value);
+    return Access::active;
   }
+  if (address - address::push < (owns_thread_ ? 0x1'0000 : processor == brisc ? 0x3'0000 : 0))
+    return push_stored(thread_ + ((address - address::push) >> 16), value);
   if (address - address::noc < 0x2'0000 && !core_.nius_[address >> 16 & 1].sends(address % 0x1'0000)) {
     core_.nius_[address >> 16 & 1].store(address % 0x1'0000, value);
     return Access::active;
   }
-  if (const uint32_t index = (address - address::mop_config) / 4; index < 9 && is_trisc() && !core_.is_ethernet()) {
-    core_.tensix_.frontend(thread()).mop.config[index] = value;
+  return owns_thread_ ? store_setting(address, size, value) : store_any(address, size, value);
+}
+
+[[gnu::noinline]] Access Port::store_setting(uint32_t address, uint32_t size, uint32_t value) {
+  tensix::Tensix& tensix = core_.tensix_;
+  if (const uint32_t index = (address - address::mop_config) / 4; index < 9) {
+    tensix.frontend(thread_).mop.config[index] = value;
     return Access::active;
   }
-  if (address - address::overlay >= Overlay::size || core_.meter) return store_any(address, size, value);
-  core_.overlay_.store(address - address::overlay, value);
+  if (!tensix.is_idle(thread_) || !tensix.is_settled(thread_)) return store_any(address, size, value);
+  if (const uint32_t index = (address - address::gprs) / 4; index < 64) {
+    tensix.registers.threads[thread_].gpr[index] = value;
+  } else if (const uint32_t word = (address - address::config) / 4; word < config::bank_words(core_.arch)) {
+    tensix.write_config(0, word, value);
+  } else {
+    return store_any(address, size, value);
+  }
+  if (is_metered()) core_.meter->stored(processor, address, value);
   return Access::active;
 }
 
-[[gnu::noinline]] Access Port::push_stored(uint32_t address, uint32_t value) {
+[[gnu::noinline]] Access Port::push_stored(uint32_t to_thread, uint32_t value) {
   tensix::Pushed word = tensix::Pushed::of(value, hart.pc);
-  return push_words(thread() + ((address - address::push) >> 16), {&word, 1}) != 0 ? Access::active : Access::blocked;
+  return push_words(to_thread, {&word, 1}) != 0 ? Access::active : Access::blocked;
 }
 
 [[gnu::noinline]] Access Port::load_any(uint32_t address, uint32_t size, uint32_t& value) {
@@ -125,8 +143,8 @@ Access Port::store(uint32_t address, uint32_t size, uint32_t value) {
     return core_.noc_.replay->load(core_, *this, address & -size, size, value);
   }
   if (address - address::blackhole_dst < dst_window_size && core_.arch == Arch::blackhole && is_trisc()) {
-    core_.tensix_.settle(thread());
-    value = tensix::read_dst_window(core_.tensix_.registers, thread(), address - address::blackhole_dst, size);
+    core_.tensix_.settle(thread_);
+    value = tensix::read_dst_window(core_.tensix_.registers, thread_, address - address::blackhole_dst, size);
     return Access::passive;
   }
   const Access access = load_word(address & ~3U, value);
@@ -160,11 +178,11 @@ inline Access Port::store_register(uint32_t address, uint32_t size, uint32_t val
   if (address >= address::mop_config && processor != ncrisc && !core_.is_ethernet()) {
     if (address - address::blackhole_dst >= dst_window_size || core_.arch != Arch::blackhole)
       return store_tensix(address & ~3U, value);
-    core_.tensix_.settle(thread());
-    tensix::write_dst_window(core_.tensix_.registers, thread(), address - address::blackhole_dst, size, value);
+    core_.tensix_.settle(thread_);
+    tensix::write_dst_window(core_.tensix_.registers, thread_, address - address::blackhole_dst, size, value);
     return Access::active;
   }
-  if (address == address::feature_disable && is_trisc()) core_.tensix_.settle(thread());
+  if (address == address::feature_disable && is_trisc()) core_.tensix_.settle(thread_);
   core_.write_register(address & ~3U, value);
   return Access::active;
 }
@@ -172,16 +190,16 @@ inline Access Port::store_register(uint32_t address, uint32_t size, uint32_t val
 /// Blackhole can be set to hold such an access back until the instructions pushed before it are done.
 bool Port::may_touch_registers() {
   tensix::Tensix& tensix = core_.tensix_;
-  tensix.settle(thread());
+  tensix.settle(thread_);
   const config::Location tracking = config::access_tracking.on(core_.arch);
-  return tensix.is_idle(thread()) || tracking.of(tensix.registers.threads[thread()].config[tracking.word]) == 0;
+  return tensix.is_idle(thread_) || tracking.of(tensix.registers.threads[thread_].config[tracking.word]) == 0;
 }
 
 /// BRISC sees the registers of all three threads, and a TRISC those of its own.
 uint32_t* Port::gpr_at(uint32_t address) {
   const uint32_t index = (address - address::gprs) / 4;
   if (index >= (is_trisc() ? 64 : 3 * 64)) return nullptr;
-  return &core_.tensix_.registers.threads[thread() + index / 64].gpr[index % 64];
+  return &core_.tensix_.registers.threads[thread_ + index / 64].gpr[index % 64];
 }
 
 Access Port::load_tensix(uint32_t address, uint32_t& value) {
@@ -192,10 +210,10 @@ Access Port::load_tensix(uint32_t address, uint32_t& value) {
     value = registers.semaphores[index].value;
     return Access::passive;
   }
-  if (address == address::mop_done) return tensix.frontend(thread()).has_mop() ? block_at(address) : Access::passive;
+  if (address == address::mop_done) return tensix.frontend(thread_).has_mop() ? block_at(address) : Access::passive;
   if (address == address::thread_done) {
-    tensix.settle(thread());
-    return tensix.is_idle(thread()) ? Access::passive : block_at(address);
+    tensix.settle(thread_);
+    return tensix.is_idle(thread_) ? Access::passive : block_at(address);
   }
   if (address - address::mailboxes < 0x4000) return load_mailbox(address, value);
   if (!may_touch_registers()) return block_at(address::thread_done);
@@ -213,7 +231,7 @@ Access Port::store_tensix(uint32_t address, uint32_t value) {
   tensix::Tensix& tensix = core_.tensix_;
   if (address == address::thread_done || address == address::mop_done) return Access::passive;
   if (const uint32_t index = (address - address::semaphores) / 4; index < tensix.registers.semaphores.size()) {
-    tensix.settle(thread());
+    tensix.settle(thread_);
     bit_set(value, 0) ? tensix.registers.semaphores[index].get() : tensix.registers.semaphores[index].post();
     return Access::active;
   }
@@ -248,7 +266,7 @@ Access Port::store_mailbox(uint32_t address, uint32_t value) {
   size_t sent = 0;
   for (const std::vector<uint32_t>& mailbox : core_.mailboxes_[processor]) sent += mailbox.size();
   if (sent >= mailbox_capacity) return block_at(address);
-  core_.tensix_.settle(thread());
+  core_.tensix_.settle(thread_);
   core_.mailboxes_[processor][address >> 12 & 3].push_back(value);
   return Access::active;
 }

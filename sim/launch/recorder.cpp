@@ -58,7 +58,7 @@ Pushes Recorder::call(uint32_t entry) {
     fail(ErrorKind::input, "the kernel has not returned after {} instructions: is this an endless loop?",
          hart_.instructions);
   }
-  pushes_.last_gap = static_cast<uint32_t>(hart_.cycles - std::exchange(after_last_push_, hart_.cycles));
+  pushes_.last_gap = static_cast<uint32_t>(hart_.cycles() - std::exchange(after_last_push_, hart_.cycles()));
   return std::exchange(pushes_, {});
 }
 
@@ -116,7 +116,7 @@ void Recorder::record(Step::Kind kind, uint32_t word) {
     fail(ErrorKind::input, "the kernel has pushed {} instructions without returning: is this an endless loop?",
          max_pushes);
   }
-  const uint64_t gap = hart_.cycles - std::exchange(after_last_push_, hart_.cycles + 1);
+  const uint64_t gap = hart_.cycles() - std::exchange(after_last_push_, hart_.cycles() + 1);
   pushes_.steps.push_back({.kind = kind, .word = word, .gap = static_cast<uint32_t>(gap)});
   pushes_.addresses.push_back(hart_.pc);
 }

@@ -4,16 +4,11 @@
 namespace sfpusim::riscv {
 
 template <class Work>
-Access Hart::for_block(uint32_t at, uint32_t before, Work work) {
+Access Hart::for_block(uint32_t at, uint64_t before, Work work) {
   pc = at;
-  cycles += before;
-  instructions += before;
+  instructions = before;
   try {
-    const Access access = work();
-    if (access == Access::blocked) return access;
-    cycles -= before;
-    instructions -= before;
-    return access;
+    return work();
   } catch (...) {
     failure_ = std::current_exception();
     return Access::blocked;
@@ -22,7 +17,7 @@ Access Hart::for_block(uint32_t at, uint32_t before, Work work) {
 
 Hart::BlockAccess* Hart::access_for_block(Kind kind) {
   constexpr auto through = []<Access (Hart::*access)(uint32_t, uint32_t)>() -> BlockAccess* {
-    return [](Hart* hart, uint32_t address, uint32_t at, uint32_t before, uint32_t rd_or_value) {
+    return [](Hart* hart, uint32_t address, uint32_t at, uint64_t before, uint32_t rd_or_value) {
       return hart->for_block(at, before, [&] { return (hart->*access)(address, rd_or_value); });
     };
   };
@@ -38,7 +33,7 @@ Hart::BlockAccess* Hart::access_for_block(Kind kind) {
   }
 }
 
-Access Hart::push_for_block(Hart* hart, uint32_t length, uint32_t at, uint32_t before) {
+Access Hart::push_for_block(Hart* hart, uint32_t length, uint32_t at, uint64_t before) {
   const auto* words = reinterpret_cast<const uint32_t*>(hart->code_.at(at));
   for (uint32_t done = 0, pushed = 0; done < length; done += pushed) {
     const Access access = hart->for_block(at + 4 * done, before + done, [&] {
@@ -50,7 +45,7 @@ Access Hart::push_for_block(Hart* hart, uint32_t length, uint32_t at, uint32_t b
   return Access::active;
 }
 
-uint32_t Hart::jump_for_block(Hart* hart, uint32_t target, uint32_t at, uint32_t before, uint32_t word) {
+uint32_t Hart::jump_for_block(Hart* hart, uint32_t target, uint32_t at, uint64_t before, uint32_t word) {
   hart->for_block(at, before, [&] { return hart->note_jump(word, target), Access::passive; });
   return target;
 }

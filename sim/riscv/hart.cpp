@@ -67,7 +67,7 @@ inline bool Hart::is_predicted(uint32_t at, bool taken, uint32_t offset) {
 }
 
 inline void Hart::set_in_kernel(bool in_kernel) {
-  kernel_cycles_ = kernel_cycles() - (in_kernel ? cycles : 0);
+  kernel_cycles_ = kernel_cycles() - (in_kernel ? cycles() : 0);
   call_.in_kernel = in_kernel;
 }
 
@@ -81,18 +81,14 @@ void Hart::note_jump(uint32_t word, uint32_t target) {
   }
 }
 
-// The pc and the counters live in local variables, and are written back only for a device to see.
+// The pc lives in a local variable. It and the count of instructions are brought up to date only for a device to see.
 Hart::Exit Hart::interpret(DecodeCache& cache) {
   using enum Kind;
   constexpr Exit blocked{0, Exit::blocked};
   uint32_t at = pc;
   uint32_t target = 0;
   const Ram code = code_;
-  const auto catch_up = [&] {
-    const uint32_t count = (at - std::exchange(pc, at)) / 4;
-    cycles += count;
-    instructions += count;
-  };
+  const auto catch_up = [&] { instructions += (at - std::exchange(pc, at)) / 4; };
   const auto is_done = [&](Access access) {
     if (access != Access::passive) idle_.changed_something();
     return access != Access::blocked;
@@ -123,7 +119,7 @@ Hart::Exit Hart::interpret(DecodeCache& cache) {
       return true;
     };
     const auto falls_through = [&](bool taken) {
-      if (!is_predicted(at, taken, in.imm)) cycles += costs_->mispredict;
+      if (!is_predicted(at, taken, in.imm)) stalls += costs_->mispredict;
       target = at + in.imm;
       return !taken;
     };
@@ -153,7 +149,7 @@ Hart::Exit Hart::interpret(DecodeCache& cache) {
       case bit_and: x[in.rd] = a & b(); continue;
       case bit_or: x[in.rd] = a | b(); continue;
       case multiply:
-      case divide: cycles += (in.kind == multiply ? costs_->multiply : costs_->divide) - 1; [[fallthrough]];
+      case divide: stalls += (in.kind == multiply ? costs_->multiply : costs_->divide) - 1; [[fallthrough]];
       case other_register: x[in.rd] = register_operation(in.word, a, b()).value_or(0); continue;
       case atomic: catch_up(), run_atomic(in); continue;
       case csr:
@@ -188,7 +184,6 @@ Hart::Exit Hart::interpret(DecodeCache& cache) {
     break;
   }
   catch_up();
-  ++cycles;
   ++instructions;
   return {target, target <= at && code.holds(target) ? Exit::backward : Exit::onward};
 }

@@ -41,8 +41,10 @@ class Hart {
 
   Gprs x{};
   uint32_t pc = 0;  ///< While a device is called, and after an Error, the instruction that is running.
-  uint64_t cycles = 0;
   uint64_t instructions = 0;
+  uint64_t stalls = 0;  ///< The cycles beyond one for each instruction.
+
+  [[nodiscard]] uint64_t cycles() const { return instructions + stalls; }
 
   /// Stops at the first jump after `budget` instructions, if nothing else has stopped it. A translator changes nothing
   /// but the speed.
@@ -64,8 +66,8 @@ class Hart {
   }
   [[nodiscard]] const Ram& local() const { return local_; }
 
-  /// The part of `cycles` that was spent in kernels.
-  [[nodiscard]] uint64_t kernel_cycles() const { return kernel_cycles_ + (call_.in_kernel ? cycles : 0); }
+  /// The part of `cycles()` that was spent in kernels.
+  [[nodiscard]] uint64_t kernel_cycles() const { return kernel_cycles_ + (call_.in_kernel ? cycles() : 0); }
   [[nodiscard]] const Call& call() const { return call_; }
   /// Goes on as if the kernel had returned.
   void abandon_kernel();
@@ -93,14 +95,14 @@ class Hart {
   void set_in_kernel(bool in_kernel);
   void note_jump(uint32_t word, uint32_t target);
 
-  // What a translated block calls, at the instruction `at`, with `before` of its own not yet counted. No exception can
+  // What a translated block calls, at the instruction `at`, which has `before` others before it. No exception can
   // pass through a block, so one is kept in `failure_`, and the access is blocked.
-  using BlockAccess = Access(Hart*, uint32_t address, uint32_t at, uint32_t before, uint32_t rd_or_value);
+  using BlockAccess = Access(Hart*, uint32_t address, uint32_t at, uint64_t before, uint32_t rd_or_value);
   static BlockAccess* access_for_block(Kind kind);
-  static Access push_for_block(Hart* hart, uint32_t length, uint32_t at, uint32_t before);
-  static uint32_t jump_for_block(Hart* hart, uint32_t target, uint32_t at, uint32_t before, uint32_t word);
+  static Access push_for_block(Hart* hart, uint32_t length, uint32_t at, uint64_t before);
+  static uint32_t jump_for_block(Hart* hart, uint32_t target, uint32_t at, uint64_t before, uint32_t word);
   template <class Work>
-  Access for_block(uint32_t at, uint32_t before, Work work);
+  Access for_block(uint32_t at, uint64_t before, Work work);
 
   const ChipCosts* costs_;
   Ram shared_;
@@ -118,7 +120,7 @@ class Hart {
 };
 
 template <class T>
-Access Hart::load(uint32_t address, uint32_t rd) {
+[[gnu::always_inline]] inline Access Hart::load(uint32_t address, uint32_t rd) {
   uint32_t value = 0;
   const Access access = device_->load(address, sizeof(T), value);
   if (access != Access::blocked) x[rd] = static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): as lb does.

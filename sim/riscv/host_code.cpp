@@ -12,8 +12,8 @@
 
 namespace sfpusim::riscv {
 
-/// While blocks run, rbx is the hart, rbp its code, r12 its local RAM, r13 the idle loop's count, and r14 what a change
-/// resets that to. Between two blocks, eax is the pc.
+/// While blocks run, rbx is the hart, rbp its code, r12 its local RAM, r13 the idle loop's count, r14 what a change
+/// resets that to, and r15 the count of instructions before this block. Between two blocks, eax is the pc.
 class X86Code final : public HostCode, Xbyak::CodeGenerator {
  public:
   explicit X86Code(Mapping memory)
@@ -78,14 +78,15 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
   }
 
   void emit_entry_and_exits() {
-    setSize(link_count * sizeof(void*) + 4096);  // A host is slow to write on a page that it runs.
-    const std::array saved{rbx, rbp, r12, r13, r14};
+    setSize(link_count * sizeof(void*) + 4096);                 // A host is slow to write on a page that it runs.
+    const std::array saved{rbx, rbp, r12, r13, r14, r15, rcx};  // The last keeps the stack aligned.
     const uint8_t* leave = getCurr();
     mov(field(hart_->idle_.jumps), r13d);
     std::for_each(saved.rbegin(), saved.rend(), [&](const Xbyak::Reg64& each) { pop(each); });
     ret();
     for (size_t why = 0; why < exits_.size(); ++why) {
       exits_[why] = getCurr();
+      if (why != Hart::Exit::blocked) mov(field(hart_->instructions), r15);
       mov(rcx, why << 32), or_(rax, rcx), jmp(leave);
     }
     std::fill_n(links(), link_count, exits_[Hart::Exit::untranslated]);
@@ -97,6 +98,7 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
     mov(r12, field(hart_->local_.bytes));
     mov(r13d, field(hart_->idle_.jumps));
     mov(r14d, IdleLoop::first_count);
+    mov(r15, field(hart_->instructions));
     mov(eax, esi);
     follow_link();
   }
@@ -137,9 +139,7 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
     mov(x(index), eax);
     in_eax_ = index;
   }
-  void count(uint32_t instructions) {
-    add(field(hart_->cycles), instructions), add(field(hart_->instructions), instructions);
-  }
+  void count(uint32_t instructions) { add(r15, instructions); }
 
   void emit(const Decoded& in) {
     using enum Kind;
@@ -153,7 +153,7 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
       return;
     }
     if (in.kind == multiply || in.kind == divide)
-      CodeGenerator::add(field(hart_->cycles),
+      CodeGenerator::add(field(hart_->stalls),
                          (in.kind == multiply ? hart_->costs_->multiply : hart_->costs_->divide) - 1);
     if (in.kind >= add) in.rs2 == in_eax_ ? mov(ecx, eax) : mov(ecx, x(in.rs2));
     fetch(in.rs1);
@@ -164,8 +164,10 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
   /// Its second argument is in esi, and any fifth in r8.
   template <class Function>
   void call_hart(Function* function) {
-    lea(rdi, ptr[rbx - bias]), mov(edx, at_), mov(ecx, (at_ - start_) / 4);
-    mov(rax, reinterpret_cast<uintptr_t>(function)), call(rax);
+    lea(rdi, ptr[rbx - bias]), mov(edx, at_), lea(rcx, ptr[r15 + (at_ - start_) / 4]);
+    const auto target = reinterpret_cast<intptr_t>(function);
+    if (std::abs(target - reinterpret_cast<intptr_t>(getCurr())) < 0x7fff'0000) return call(function);
+    mov(rax, target), call(rax);
   }
 
   void take_access() {
@@ -241,13 +243,13 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
 
   /// As Hart::is_predicted does.
   void predict(const Decoded& in, bool taken) {
-    if (static_cast<int32_t>(in.imm) <= 0) return taken ? void() : add(field(hart_->cycles), hart_->costs_->mispredict);
+    if (static_cast<int32_t>(in.imm) <= 0) return taken ? void() : add(field(hart_->stalls), hart_->costs_->mispredict);
     const Xbyak::Address last = field(hart_->last_taken_[at_ / 32 % hart_->last_taken_.size()]);
     const uint32_t bit = 1 << at_ / 4 % 8;
     Xbyak::Label& right = label();
     test(last, bit);
     taken ? jnz(right) : jz(right);
-    mov(ecx, bit), xor_(last, cl), add(field(hart_->cycles), hart_->costs_->mispredict);
+    mov(ecx, bit), xor_(last, cl), add(field(hart_->stalls), hart_->costs_->mispredict);
     L(right);
   }
 
@@ -271,10 +273,10 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
     L(onward), test(al, 3), jnz(exits_[Hart::Exit::onward]), follow_link();
   }
 
-  /// The hart itself counts the jumps at which the budget ends, or the idle loop may take an anchor.
+  /// The hart itself counts the jumps at which the budget ends, or the idle loop may look at the registers.
   void count_backward_jump() {
     lea(ecx, ptr[r13 + 1]), test(ecx, r13d), jz(exits_[Hart::Exit::backward]);
-    mov(rdx, field(hart_->instructions)), cmp(rdx, field(hart_->limit_)), jae(exits_[Hart::Exit::backward]);
+    cmp(r15, field(hart_->limit_)), jae(exits_[Hart::Exit::backward]);
     mov(r13d, ecx);
   }
 

@@ -6,6 +6,7 @@
 #include <bit>
 #include <cstdint>
 #include <span>
+#include <utility>
 
 namespace sfpusim::riscv {
 
@@ -19,16 +20,18 @@ struct Watch {
 
 /// A hart that comes back to a backward jump with the same registers, having changed nothing, will do so for as long as
 /// its loads give the same values. The state to compare with is taken again at ever longer intervals (Brent's method),
-/// so loops of any shape are found. Only the start of each interval is watched, so a long counted loop costs little.
+/// so loops of any shape are found. Only the start of each interval is compared, so a long counted loop costs little.
+/// A loop that is found goes round once more while its loads are noted, which only the interpreter can do.
 class IdleLoop {
  public:
   static constexpr uint32_t first_count = 2;
 
-  /// Counts backward jumps from the last change. An anchor is taken at each power of four.
+  /// Counts backward jumps from the last change. An anchor is taken at each power of four. Translated code counts by
+  /// itself, except from one less than a power of two.
   uint32_t jumps = first_count;
 
   void changed_something() { jumps = first_count; }
-  [[nodiscard]] bool is_watching() const { return jumps - anchor_ <= anchor_ / 4; }
+  [[nodiscard]] bool is_watching() const { return jumps == watching; }
 
   void loaded(uint32_t address, uint32_t size, uint32_t value) {
     if (!is_watching()) return;
@@ -37,15 +40,15 @@ class IdleLoop {
   }
 
   bool is_idle_at(uint32_t pc, const Gprs& x) {
-    if (is_watching() && pc == pc_ && loads_ <= watches_.size() && std::equal(x.begin(), x.end() - 1, x_.begin()))
-      return true;
-    ++jumps;
-    if ((jumps & (jumps - 1)) == 0 && (jumps & 0x5555'5555) != 0) {
-      anchor_ = jumps;
-      pc_ = pc;
-      x_ = x;
-      loads_ = 0;
+    if (jumps < comparing) return count(pc, x), false;
+    const bool is_back = pc == pc_ && std::equal(x.begin(), x.end() - 1, x_.begin());
+    if (is_back && !is_watching()) {
+      jumps = watching;
+      compared_ = loads_ = 0;
+      return false;
     }
+    if (is_back && loads_ <= watches_.size()) return true;
+    if (++compared_ >= anchor_ / 4) jumps = anchor_ + compared_;
     return false;
   }
 
@@ -53,7 +56,21 @@ class IdleLoop {
   [[nodiscard]] std::span<const Watch> watches() const { return {watches_.data(), std::min(loads_, watches_.size())}; }
 
  private:
-  uint32_t anchor_ = 4;
+  // Values of `jumps` in the first quarter of an interval.
+  static constexpr uint32_t comparing = 0x7fff'ffff;
+  static constexpr uint32_t watching = 0xffff'ffff;
+
+  void count(uint32_t pc, const Gprs& x) {
+    ++jumps;
+    if ((jumps & (jumps - 1)) != 0 || (jumps & 0x5555'5555) == 0) return;
+    anchor_ = std::exchange(jumps, comparing);
+    compared_ = 0;
+    pc_ = pc;
+    x_ = x;
+  }
+
+  uint32_t anchor_ = 0;
+  uint32_t compared_ = 0;
   size_t loads_ = 0;
   uint32_t pc_ = 0;
   Gprs x_{};

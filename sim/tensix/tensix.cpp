@@ -35,8 +35,19 @@ inline bool Tensix::extends_block(const Thread& thread) const {
   return vector_user_ == &thread && !block_.empty() && !block_.full() && thread.gate.is_open();
 }
 
+// Setting up and synchronising come a word at a time, with nothing in the way.
 size_t Tensix::push(uint32_t thread, std::span<const Pushed> words) {
   Thread& t = threads_[thread];
+  if (!t.frontend.empty()) return t.frontend.enqueue(words);
+  const TensixUnit unit = units_[words[0].word >> 24];
+  if (words.size() != 1 || unit == TensixUnit::expander || !t.gate.is_open() || !is_plain(t, unit) ||
+      t.frontend.replay().is_recording()) {
+    return push_any(t, words);
+  }
+  return issue(t, words, unit) != 0 ? 1 : t.frontend.enqueue(words);
+}
+
+[[gnu::noinline]] size_t Tensix::push_any(Thread& t, std::span<const Pushed> words) {
   size_t done = 0;
   while (done < words.size() && t.frontend.empty()) {
     if (extends_block(t)) done += block_.add_through(t.frontend.replay(), words.subspan(done));
@@ -51,14 +62,6 @@ size_t Tensix::push(uint32_t thread, std::span<const Pushed> words) {
     }
   }
   return done + t.frontend.enqueue(words.subspan(done));
-}
-
-bool Tensix::advance_with_others(uint32_t thread) {
-  if (!advance(thread)) return false;
-  // The unpackers and the matrix unit hand each face to and fro.
-  while (thread < 2 && advance(thread ^ 1) && advance(thread)) {
-  }
-  return true;
 }
 
 bool Tensix::advance_regardless() {
@@ -105,9 +108,8 @@ size_t Tensix::issue_all(Thread& thread, std::span<const Pushed> words) {
     const TensixUnit unit = units_[next->word >> 24];
     if (unit == TensixUnit::expander) break;
     if (!thread.gate.is_open() && thread.gate.holds(next->word, unit, thread.context)) break;
-    const bool is_plain = unit != TensixUnit::vector && shadow_ == nullptr &&
-                          (vector_user_ != &thread || (block_.empty() && in_flight_for_ == 0));
-    const size_t taken = is_plain ? issue(thread, {next, end}, unit) : issue_with_care(thread, {next, end}, unit);
+    const std::span rest(next, end);
+    const size_t taken = is_plain(thread, unit) ? issue(thread, rest, unit) : issue_with_care(thread, rest, unit);
     if (taken == 0) break;
     next += taken;
   }
@@ -225,14 +227,9 @@ void Tensix::attach(shadow::Shadow* shadow) {
 }
 
 void Tensix::take_seed() {
-  if (!std::exchange(registers.seed_written, false)) return;
+  registers.seed_written = false;
   run_block();
   vector_unit_.seed(threads_[0].context.read(config::prng_seed));
-}
-
-void Tensix::write_config(uint32_t bank, uint32_t index, uint32_t value) {
-  tensix::write_config(registers, bank, index, value);
-  take_seed();
 }
 
 void Tensix::begin_kernel() {

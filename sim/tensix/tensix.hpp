@@ -61,20 +61,30 @@ class Tensix {
   bool advance(uint32_t thread) { return !is_idle(thread) && drain(threads_[thread]); }
 
   /// The same, and then also for the thread that it takes turns with.
-  bool advance_with_others(uint32_t thread);
+  bool advance_with_others(uint32_t thread) {
+    if (!advance(thread)) return false;
+    // The unpackers and the matrix unit hand each face to and fro.
+    while (thread < 2 && advance(thread ^ 1) && advance(thread)) {
+    }
+    return true;
+  }
 
   /// The same for all, when nothing else on the core can move: an early release of a Src bank is no longer held back.
   bool advance_regardless();
 
   /// Before a RISC-V core looks at, or changes, what the thread's instructions use.
   void settle(uint32_t thread) {
-    if (vector_user_ == &threads_[thread]) finish_vector_work();
+    if (!is_settled(thread)) finish_vector_work();
   }
+  [[nodiscard]] bool is_settled(uint32_t thread) const { return is_settled(threads_[thread]); }
 
   [[nodiscard]] bool is_idle(uint32_t thread) const { return threads_[thread].frontend.empty(); }
   Frontend& frontend(uint32_t thread) { return threads_[thread].frontend; }
 
-  void write_config(uint32_t bank, uint32_t index, uint32_t value);
+  void write_config(uint32_t bank, uint32_t index, uint32_t value) {
+    tensix::write_config(registers, bank, index, value);
+    if (registers.seed_written) take_seed();
+  }
   void move(const Move& move) { run_mover(move, instruction_ram_, threads_[0].context); }
 
   /// It is shown every instruction from now on, until it is replaced by null.
@@ -104,14 +114,22 @@ class Tensix {
     VectorUnit vector_unit;
   };
 
+  [[nodiscard]] bool is_settled(const Thread& thread) const {
+    return vector_user_ != &thread || (block_.empty() && in_flight_for_ == 0);
+  }
+  /// Whether a word for this unit has nothing to do with the vector unit or a shadow.
+  [[nodiscard]] bool is_plain(const Thread& thread, TensixUnit unit) const {
+    return unit != TensixUnit::vector && shadow_ == nullptr && is_settled(thread);
+  }
   [[nodiscard]] bool extends_block(const Thread& thread) const;
+  size_t push_any(Thread& t, std::span<const Pushed> words);
   bool drain(Thread& thread);
   /// Returns how many went to their units. It stops at one that must wait, and at a MOP or a REPLAY.
   size_t issue_all(Thread& thread, std::span<const Pushed> words);
   /// These take the first word, and any after it that can go with it. They return how many, or 0 to wait.
   size_t issue(Thread& thread, std::span<const Pushed> words, TensixUnit unit);
   size_t collect(Thread& thread, std::span<const Pushed> words);
-  /// For a word that the vector unit or a shadow has to do with.
+  /// For a word that is not plain.
   size_t issue_with_care(Thread& thread, std::span<const Pushed> words, TensixUnit unit);
   void run_block();
   void finish_vector_work();

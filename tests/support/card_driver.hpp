@@ -18,6 +18,8 @@ struct Driver {
   Arch arch;
   card::Card card;
   uint64_t bar0;
+  bool writes_on = false;  ///< It tries Card::write_on first.
+  size_t written_on = 0;
 
   explicit Driver(Arch chip, size_t threads = 1, int harvested = 0)
       : Driver(card::CardSettings{.board = {chip, harvested}, .threads = threads}) {}
@@ -32,14 +34,19 @@ struct Driver {
   }
   [[nodiscard]] uint32_t dram() const { return blackhole() ? 17 | 12 << 6 : 0; }
 
+  void send(uint64_t address, std::span<const uint8_t> bytes) {
+    writes_on&& card.write_on(address, bytes) ? void(++written_on) : card.write(address, bytes);
+  }
   uint64_t aim(uint32_t node, uint32_t address) {
     const int bits = blackhole() ? 21 : 20;
     const std::array<uint64_t, 2> window{address >> bits | uint64_t{node} << (blackhole() ? 43 : 16), 0};
-    card.write(bar0 + 0x1fc0'0000, {reinterpret_cast<const uint8_t*>(window.data()), blackhole() ? 12U : 8U});
+    const std::span setting(reinterpret_cast<const uint8_t*>(window.data()), 12);
+    send(bar0 + 0x1fc0'0000, setting.first(8));
+    if (blackhole()) send(bar0 + 0x1fc0'0008, setting.last(4));
     return bar0 + address % (1 << bits);
   }
   void write(uint32_t node, uint32_t address, const std::vector<uint32_t>& words) {
-    card.write(aim(node, address), {reinterpret_cast<const uint8_t*>(words.data()), 4 * words.size()});
+    send(aim(node, address), {reinterpret_cast<const uint8_t*>(words.data()), 4 * words.size()});
   }
   uint32_t read(uint32_t node, uint32_t address) {
     uint32_t value = 0;

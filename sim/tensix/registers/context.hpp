@@ -1,6 +1,7 @@
 // What a unit sees while it carries out one thread's instruction.
 #pragma once
 
+#include <algorithm>
 #include <bit>
 #include <cstdint>
 #include <span>
@@ -23,6 +24,11 @@ struct Pushed {
   /// Compilers would store each field by itself.
   static Pushed of(uint32_t word, uint32_t pc, bool expanded = false) {
     return std::bit_cast<Pushed>(word | uint64_t{pc} << 32 | uint64_t{expanded} << 63);
+  }
+  /// The same with this gap.
+  [[nodiscard]] Pushed after(uint64_t cycles) const {
+    constexpr uint64_t most = longest_gap;
+    return std::bit_cast<Pushed>((std::bit_cast<uint64_t>(*this) & ~(most << 56)) | std::min(cycles, most) << 56);
   }
 };
 

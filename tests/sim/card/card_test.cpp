@@ -159,3 +159,33 @@ TEST_CASE("random accesses by the host are done or refused") {
   d.write(d.dram(), 0, {5});
   CHECK(d.read(d.dram(), 0) == 5);
 }
+
+TEST_CASE("writes that go on with a run do what any write does") {
+  const Arch arch = GENERATE(Arch::wormhole, Arch::blackhole);
+  Driver plain(arch);
+  Driver quick(arch);
+  quick.writes_on = true;
+  const std::array nodes{plain.worker(0, 0), plain.worker(1, 0), plain.dram()};
+  const std::array<uint32_t, 3> places{buffer, (1 << 20) - 64, 1 << 20};
+  for (Driver* d : {&plain, &quick}) {
+    std::mt19937 random(3);
+    for (const uint32_t node : std::span(nodes).first(2)) d->boot(node);
+    for (uint32_t i = 0, node = nodes[0]; i < 2000; ++i) {
+      if (random() % 8 == 0) node = nodes[random() % 3];
+      const uint32_t place = places[random() % 3];
+      const uint32_t address = place + 4 * (random() % 16);
+      d->write(node, address, std::vector<uint32_t>(1 + random() % 3, i));
+      if (random() % 16 != 0 || node == d->dram()) continue;
+      d->launch(node, Code().store(buffer + 0x100 + 4 * i, i));
+      REQUIRE(d->finishes(node));
+      CHECK(d->read(node, buffer + 0x100 + 4 * i) == i);
+    }
+  }
+  CHECK(quick.written_on > 1000);
+  CHECK(quick.card.journal.errors == plain.card.journal.errors);
+  for (const uint32_t node : nodes) {
+    for (const uint32_t place : places) {
+      for (uint32_t at = place; at < place + 72; at += 4) CHECK(quick.read(node, at) == plain.read(node, at));
+    }
+  }
+}

@@ -51,6 +51,23 @@ TEST_CASE("a polling loop is parked until what it reads changes") {
   CHECK(rig.memory[flag / 4 + 1] == 9);
 }
 
+TEST_CASE("a poll with any number of backward jumps in its round is parked, and watches all that it reads") {
+  const uint32_t parts = GENERATE(1, 2, 5, 20);
+  Code code;
+  for (uint32_t i = 0; i < parts; ++i) {
+    const size_t delay = code.await(flag + 4 * i, 0).addi(a1, zero, 2).words.size();
+    code.addi(a1, a1, -1).branch(1, a1, zero, delay);
+  }
+  Rig rig(code.branch(0, zero, zero, 0));
+  REQUIRE(rig.run() == Hart::Stop::parked);
+  for (uint32_t i = 0; i < parts; ++i) {
+    CHECK_FALSE(rig.hart.is_woken(rig));
+    rig.memory[flag / 4 + i] = 1;
+    CHECK(rig.hart.is_woken(rig));
+    rig.memory[flag / 4 + i] = 0;
+  }
+}
+
 TEST_CASE("a loop that counts, or reads something with a side effect, is not parked") {
   CHECK(Rig(Code().addi(a0, a0, 1).branch(0, zero, zero, 0)).run() == Hart::Stop::budget);
   Rig popping(Code().await(port, 5));

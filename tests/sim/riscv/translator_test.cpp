@@ -27,7 +27,7 @@ struct Witness : Device {
   std::vector<uint64_t> seen;
 
   Access answer(uint32_t address, uint32_t what) {
-    seen.insert(seen.end(), {address, what, hart.pc, hart.cycles, hart.instructions, hart.kernel_cycles()});
+    seen.insert(seen.end(), {address, what, hart.pc, hart.cycles(), hart.instructions, hart.kernel_cycles()});
     if (random() % 64 == 0) fail(ErrorKind::input, "nothing is there");
     return std::array{Access::passive, Access::passive, Access::active, Access::blocked}[random() % 4];
   }
@@ -50,7 +50,7 @@ struct Witness : Device {
   }
 
   [[nodiscard]] auto state() const {
-    return std::tuple(std::vector(hart.x.begin(), hart.x.end() - 1), hart.pc, hart.cycles, hart.instructions,
+    return std::tuple(std::vector(hart.x.begin(), hart.x.end() - 1), hart.pc, hart.cycles(), hart.instructions,
                       hart.kernel_cycles(), hart.call().entry, hart.call().returns_to, seen, memory, local);
   }
 };
