@@ -3,7 +3,8 @@
 A `console` block holds commands after "$ ", each followed by its standard output, exactly. A last line of "..." stands
 for the rest of it. A `python` block runs in one interpreter with the page's other ones, as a doctest if it has prompts.
 An `sh` block holds make targets, which .ci/run must run. A block marked `file=NAME` is first saved as that file. The
-words `toolchain`, `torch` and `ttnn` mark what a block needs.
+words `toolchain`, `torch` and `ttnn` mark what a block needs. Commands in prose and in `yaml` blocks are run too, with
+an example for each word in capitals, and must reach a result or a verdict.
 """
 
 import importlib.util
@@ -15,6 +16,7 @@ import subprocess
 import sys
 from pathlib import Path
 
+import numpy as np
 import pytest
 
 ROOT = Path(__file__).resolve().parent.parent
@@ -26,6 +28,10 @@ pytestmark = pytest.mark.unsanitized
 def blocks(page):
     found = re.findall(r"^```([^\n]*)\n(.*?)^```$", page.read_text(), re.MULTILINE | re.DOTALL)
     return [(info.split(), body) for info, body in found]
+
+
+def code_in_prose(page):
+    return re.findall(r"`([^`]+)`", re.sub(r"(?ms)^```.*?^```$", "", page.read_text()))
 
 
 def commands(body):
@@ -68,12 +74,16 @@ def runnable(page):
     return any(info[:1] in (["console"], ["python"]) for info, _ in blocks(page))
 
 
+def environment_with(build, interpreter):
+    path = os.pathsep.join([str(build), str(interpreter.parent), os.environ["PATH"]])
+    return os.environ | {"PATH": path, "PYTHONPATH": str(build / "python"), "COLUMNS": "80"}
+
+
 @pytest.mark.parametrize("page", [page for page in PAGES if runnable(page)], ids=lambda page: page.name)
 def test_examples(page, build, tmp_path, sfpusim, request):
     needs_ttnn = any("ttnn" in info for info, _ in blocks(page))
     interpreter = request.getfixturevalue("ttnn_python") if needs_ttnn else Path(sys.executable)
-    path = os.pathsep.join([str(build), str(interpreter.parent), os.environ["PATH"]])
-    environment = os.environ | {"PATH": path, "PYTHONPATH": str(build / "python"), "COLUMNS": "80"}
+    environment = environment_with(build, interpreter)
     environment["PYTEST_ADDOPTS"] = "-p sfpusim.pytest_plugin"
     doctor = sfpusim.json("doctor")
     tt_metal = doctor["sfpi_ready"] and doctor["toolchain"]["tt_metal"]
@@ -104,6 +114,41 @@ def test_examples(page, build, tmp_path, sfpusim, request):
         assert done.returncode == 0, done.stdout + done.stderr
     if skipped := lacking.intersection(word for info, _ in blocks(page) for word in info):
         pytest.skip(f"the other examples passed, but some need: {', '.join(skipped)}")
+
+
+PLACEHOLDERS = {
+    **{"OP": "log", "OP...": "log exp", "[OP...]": "neg", "CHIP": "blackhole", "DTYPE": "float32"},
+    **{"DATE": "2025-09", "YYYY-MM": "2025-09", "KERNEL": "k.h --call 'k()'", "EXPR": "'1.5 * x'", "LO:HI": "1:2"},
+    **{"PROGRAM.py": "script.py", "OLD": "python3", "NEW": "python3", "COMMAND": "true", "FILE": "ask.jsonl"},
+}
+FILES = {
+    "ask.jsonl": '{"a": "3f800000", "b": "40000000", "c": "00000000"}',
+    "k.h": '#include "sfpi.h"\nusing namespace sfpi;\n'
+    "inline void k() { for (int i = 0; i < 8; i++) dst_reg[0] = vFloat(dst_reg[0]) * /*fit*/ 1.4f, dst_reg++; }",
+    "script.py": "import torch, ttnn\n"
+    "device = ttnn.open_device(device_id=0)\n"
+    "x = ttnn.to_device(ttnn.from_torch(torch.eye(32).bfloat16(), layout=ttnn.TILE_LAYOUT), device)\n"
+    "ttnn.to_torch(ttnn.neg(x))",
+}
+
+
+def other_commands(page):
+    """Those outside `console` blocks. A lone name such as `sfpusim explain` only names a command."""
+    steps = [re.findall(r"run: (.*)", body) for info, body in blocks(page) if info == ["yaml"]]
+    examples = PLACEHOLDERS | ({"OP": "rand"} if page.name == "random.md" else {})
+    for words in map(str.split, code_in_prose(page) + [step for job in steps for step in job]):
+        if words[0] == "sfpusim" and (words[2:] or words[1:] in (["list"], ["doctor"])):
+            yield " ".join(examples.get(word, word) for word in words)
+
+
+@pytest.mark.parametrize("command", sorted({command for page in PAGES for command in other_commands(page)}))
+def test_the_commands_in_prose_and_jobs_run(command, build, tmp_path, ttnn_python):
+    for name, text in FILES.items():
+        (tmp_path / name).write_text(text + "\n")
+    np.save(tmp_path / "card.npy", np.random.default_rng(0).random(4096, np.float32))
+    shutil.copytree(ROOT / "traces/prod", tmp_path / "traces")
+    done = run(command, tmp_path, environment_with(build, ttnn_python))
+    assert done.returncode == 0 or (done.returncode == 1 and "FAIL" in done.stdout), done.stdout + done.stderr
 
 
 @pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
@@ -142,8 +187,7 @@ def test_the_commands_and_options_in_prose_exist(build):
     anywhere = set().union(*options.values(), re.findall(r"--[\w-]+", help_of(build / "sfpusim-bench")))
     anywhere |= {"--version", "--verify-lib-path"}  # The second is an option of TOSA's own tools.
     for page in PAGES:
-        prose = re.sub(r"(?ms)^```.*?^```$", "", page.read_text())
-        for words in map(str.split, re.findall(r"`([^`]+)`", prose)):
+        for words in map(str.split, code_in_prose(page)):
             named = {re.match(r"--[\w-]*", word)[0] for word in words if re.match(r"--(?!sfpusim)\w", word)}
             rest = words[1:] if words[0] == "sfpusim" else words
             command = next((name for name in (" ".join(rest[:2]), " ".join(rest[:1])) if name in options), None)
