@@ -7,7 +7,7 @@ PYTHON ?= python3
 # The tests use the interpreter that ttnn is installed for, so that one build of the package serves both.
 TTNN_PYTHON = $(PYTHON) scripts/ttnn_env.py
 VENV := $(abspath $(BUILD))/venv
-PYTEST := $(VENV)/bin/python -m pytest -q -rs -n auto
+PYTEST := $(VENV)/bin/python -m pytest -q -rs -n auto --dist worksteal
 
 # A folder that was configured by hand keeps its own generator.
 configure = cmake -S . -B $(1) $(if $(wildcard $(1)/CMakeCache.txt),,-G Ninja) $(CMAKE_FLAGS)
