@@ -52,6 +52,10 @@ void declare(CLI::App& app, const Option& option) {
   }
 }
 
+std::map<std::string, std::string> group_summaries() {
+  return {{"trace", "Record a result, and replay it in CI: trace record, trace replay"}};
+}
+
 /// "trace record" is the subcommand `record` of `trace`.
 CLI::App* declare(CLI::App& root, const Command& command) {
   CLI::App* parent = &root;
@@ -60,8 +64,7 @@ CLI::App* declare(CLI::App& root, const Command& command) {
     const std::string group = name.substr(0, space);
     name.erase(0, space + 1);
     const auto found = root.get_subcommands([&](CLI::App* app) { return app->get_name() == group; });
-    parent = found.empty() ? root.add_subcommand(group, "Subcommands:")->require_subcommand(1) : found[0];
-    parent->description(parent->get_description() + (found.empty() ? " " : ", ") + name);
+    parent = found.empty() ? root.add_subcommand(group, group_summaries().at(group))->require_subcommand(1) : found[0];
   }
   return parent->add_subcommand(name, command.summary);
 }

@@ -110,8 +110,13 @@ JunitCase junit_case(const Replay& replay) {
 
 /// For a sweep or a program, whose trace holds no one result.
 std::string snapshot_text(const trace::Snapshot& snapshot) {
+  const std::map<std::string, std::string_view> labels{{"pcc", "PCC"},
+                                                       {"max_ulp", "max ULP"},
+                                                       {"relative_error", "relative error"},
+                                                       {"nonfinite_mismatches", "NaN and infinity mismatches"},
+                                                       {"correctly_rounded", "correctly rounded results"}};
   std::vector<std::string> figures;
-  for (const auto& [name, value] : snapshot.metrics) figures.push_back(fmt::format("{} {:.7g}", name, value));
+  for (const auto& [key, value] : snapshot.metrics) figures.push_back(fmt::format("{}: {:.7g}", labels.at(key), value));
   return hanging(snapshot.passed ? "PASS" : "FAIL", figures.empty() ? "no result was read back" : join(figures), 6);
 }
 

@@ -119,6 +119,10 @@ void Compilation::read_source(const SfpiOptions& options) {
   std::string text = options.edited;
   if (label_ != compute_api_source) {
     source_ = locate_source(label_, toolchain_, search_path_);
+    if (text.empty() && !fs::exists(source_) && !compute_api_headers(tree, options.call, {}).empty()) {
+      fail(ErrorKind::input, "there is no file '{}'; for a call of ttnn's compute API, the source is {}", label_,
+           compute_api_source);
+    }
     if (text.empty()) text = read_file(source_);
   } else if (!is_todays_tree(tree)) {
     fail(ErrorKind::unsupported, "--call with no source file needs the compute API of today's tt-metal: {}",

@@ -101,6 +101,7 @@ def test_a_remedy_is_urged_only_for_a_failure(up):
     strict = program.explain(result, reference, pcc=0.99999)
     assert not strict.passed and "math_fidelity=HiFi" in strict.cheapest_remedy
     assert "ttnn.MathFidelity.HiFi" in strict.remedies[0].paste[0]
+    assert strict.remedies[0].paste[0].endswith("  # " + strict.remedies[0].change.partition(": ")[0])
     with pytest.raises(sfpusim.UsageError, match="shape"):
         program.explain(result, reference.T)
     with pytest.raises(sfpusim.UsageError, match="inside watch"):

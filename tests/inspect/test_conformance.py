@@ -1,4 +1,4 @@
-"""Every undisputed conformance vector, through `exec`, under each SIMD target that the host has."""
+"""Every conformance vector that is not marked as disputed, through `exec`, under each SIMD target that the host has."""
 
 import json
 import lzma

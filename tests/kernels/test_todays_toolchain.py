@@ -101,6 +101,11 @@ def test_a_call_for_the_pack_thread_is_refused(sfpusim, installed):
     assert "runs on the pack thread" in sfpusim.error("run", *call, env=installed)
 
 
+def test_a_missing_file_for_a_call_of_the_api_gets_a_hint(sfpusim, installed):
+    assert "the source is compute-api.h" in sfpusim.error("run", "api.h", "--call", "exp_tile(0)", env=installed)
+    assert "compute-api.h" not in sfpusim.error("run", "absent.h", "--call", "mine()", env=installed)
+
+
 def test_blackholes_reciprocal_header_needs_no_macro(sfpusim, installed):
     call = ["--init", "recip_init<false,false>()", "--call", "calculate_reciprocal<false,false,8>()"]
     checks = ["--golden", "1 / x", "--range", "0.01:100", "--max-ulp", 1]

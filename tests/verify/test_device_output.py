@@ -1,4 +1,4 @@
-"""`explain --device-output`: a card's output held against the simulation."""
+"""`explain --device-output`: a card's output compared with the simulation."""
 
 import numpy as np
 import pytest

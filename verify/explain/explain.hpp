@@ -80,7 +80,7 @@ struct Remedy {
   bool same_output = false;
 };
 
-/// A card's output held against the simulation.
+/// A card's output compared with the simulation.
 struct DeviceComparison {
   bool matches = false;
   bool printed = false;  ///< The file has rounded decimals, so only its digits were compared.

@@ -1,4 +1,4 @@
-// Results held against their goldens, a chunk at a time, with vector instructions.
+// Results compared with their goldens, a chunk at a time, with vector instructions.
 #pragma once
 
 #include <span>

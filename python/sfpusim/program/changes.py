@@ -159,7 +159,7 @@ class Settings:
         return {call: Edit({key: made(value) for key, value in own.items()}) for call, own in found}
 
     def lines(self, changes: Iterable[Change]) -> list[str]:
-        """To paste."""
+        """To paste, each with a comment that says where."""
 
         def text(value: Any) -> str:
             if not isinstance(value, dict):
@@ -168,7 +168,7 @@ class Settings:
             return f"ttnn.WormholeComputeKernelConfig({', '.join(f'{name}={spelled(value[name])}' for name in shown)})"
 
         lines = (
-            rewritten(call.site, call.name, {key: text(value) for key, value in own.items()})
+            rewritten(call.site, call.name, {key: text(value) for key, value in own.items()}) + f"  # {call.site}"
             for call, own in self._arguments(changes).items()
         )
         return list(dict.fromkeys(lines))
