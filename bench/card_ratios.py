@@ -5,6 +5,7 @@ A workload is one of card_bench.py's, or "minilm". The status is 1 if any result
 """
 
 import json
+import math
 import os
 import re
 import subprocess
@@ -24,6 +25,9 @@ SETTINGS = ({}, {"SFPUSIM_SIMD": "avx2"}, {"SFPUSIM_THREADS": "2"}, {"SFPUSIM_CY
 TITLES = ("ttsim, ms", "Card, ms", "Times ttsim", "With AVX2", "2 threads", "2 in the op", "With cycles")
 SMALL, MODEL, SCALED = "log_one_tile", "minilm", ("log_bf16", "matmul_hifi4")
 ROUNDS = 5
+TURN_SECONDS = 0.2  # A workload that ttsim finishes sooner is repeated, as often on each side.
+# Two threads need both of the host's cores undisturbed, which is rarer than one.
+THREAD_ROUNDS = 20
 
 Run = dict[str, Any]
 Variables = dict[str, str]
@@ -60,15 +64,25 @@ def started(variables: Variables) -> Iterator[tuple[Worker, Run]]:
         yield worker, worker.answer()
 
 
+def in_turn(name: str, workers: list[Worker], rounds: int, repeats: int = 1) -> list[list[Run]]:
+    """Each worker's runs."""
+    sides: list[list[Run]] = [[] for _ in workers]
+    for _ in range(rounds):
+        for side, worker in zip(sides, workers, strict=True):
+            side += [worker.run(name) for _ in range(repeats)]
+    return sides
+
+
 def compare(name: str, workers: list[Worker]) -> tuple[list[float], bool]:
     """The figures under TITLES, and whether all gave the same bits. The first round fills the caches."""
-    rounds = [[worker.run(name) for worker in workers] for _ in range(1 + ROUNDS)][1:]
-    sides = list(zip(*rounds, strict=True))
+    in_turn(name, workers, 1)
+    sides = in_turn(name, workers, ROUNDS, math.ceil(TURN_SECONDS / workers[0].run(name)["wall_s"]))
     peer, widest, avx2, _, counting = (min(run["cpu_s"] for run in side) for side in sides)
-    one, two = (min(run["wall_s"] for run in sides[i]) for i in (1, 3))
-    one_op, two_op = (min(run["op"]["wall_s"] for run in sides[i]) for i in (1, 3))
+    threaded = in_turn(name, [workers[1], workers[3]], THREAD_ROUNDS)
+    one, two = (min(run["wall_s"] for run in side) for side in threaded)
+    one_op, two_op = (min(run["op"]["wall_s"] for run in side) for side in threaded)
     figures = [peer * 1e3, widest * 1e3, peer / widest, peer / avx2, one / two, one_op / two_op, counting / widest]
-    return figures, len({run["digest"] for runs in rounds for run in runs}) == 1
+    return figures, len({run["digest"] for side in sides + threaded for run in side}) == 1
 
 
 def print_ratios(peer: Variables, card: Variables, only: list[str]) -> list[str]:
@@ -93,8 +107,10 @@ def print_scaling(card: Variables) -> None:
         with started(card) as (worker, opening):
             one, ten = ([worker.run(name, size) for _ in range(3)] for size in (1, 10))
         seconds = [min(run["cpu_s"] for run in runs) for runs in (one, ten)]
+        in_op = [min(run["op"]["cpu_s"] for run in runs) for runs in (one, ten)]
         print(
-            f"{name} at ten times the size takes {seconds[1] / seconds[0]:.1f} times as long, and "
+            f"{name} at ten times the size takes {seconds[1] / seconds[0]:.1f} times as long "
+            f"({in_op[1] / in_op[0]:.1f} in the op), and "
             f"{ten[-1]['megabytes']:.0f} MB in all, in place of {one[-1]['megabytes']:.0f}"
         )
     print(f"Opening the card adds {opening['megabytes']:.0f} MB")
