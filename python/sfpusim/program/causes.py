@@ -21,7 +21,7 @@ _REASONS = {
     "shared-exponent": "In {dtype} 16 values share one exponent, so those beside a larger one lose their bits.",
     "unpack-narrowing": "An operand is cut on its way through SrcA or SrcB.",
     "fidelity": "The multiplier leaves out the phases that take the operands' low bits.",
-    "fpu-rounding": "The matrix unit aligns each group of products to its largest, and rounds the others.",
+    "fpu-rounding": "The matrix unit aligns the terms that it adds to the largest, and rounds them and their sum.",
     "accumulation": "A running sum is rounded at every step.",
     "erratum": "Wormhole's matrix unit normalises a sum of minus one unit wrongly.",
     "dst-rounding": "The result is rounded as it is stored to Dst.",
