@@ -154,6 +154,36 @@ def test_a_scalar_that_the_op_rounds(up):
     assert "100.3 becomes 100.5" in program.explain(result, remedies=False).causes[0].message
 
 
+def test_a_mean_that_rounds_its_factor(up):
+    with sfpusim.watch() as program:
+        result = ttnn.mean(up((torch.randn(32, 50) + 100).bfloat16()), dim=-1, keepdim=True)
+    assert first_cause(program, result) == ("ttnn.mean", "input-rounding")
+    assert "0.02 becomes 0.0198974609" in program.explain(result, remedies=False).causes[0].message  # 163 / 8192
+
+
+@pytest.mark.parametrize("layers", [5, 60])
+def test_a_fault_in_every_round_of_a_loop_is_one_cause(up, layers):
+    rotation = up(torch.linalg.qr(torch.randn(64, 64)).Q.bfloat16())
+    with sfpusim.watch() as program:
+        h = up(operands()[0])
+        for _ in range(layers):
+            h = ttnn.matmul(h, rotation, compute_kernel_config=config(lofi=True))
+    causes = program.explain(h, remedies=False).causes
+    assert (causes[0].op, causes[0].kind) == ("ttnn.matmul", "fidelity") and causes[0].share > 0.9
+    assert f"covers {layers} calls" in causes[0].message and "assumed" in causes[0].message
+    assert sum(each.share for each in causes) == pytest.approx(1)
+
+
+def test_no_stage_is_assumed_for_a_call_with_other_settings(up):
+    rotation = up(torch.linalg.qr(torch.randn(64, 64)).Q.bfloat16())
+    with sfpusim.watch() as program:
+        h = up(operands()[0])
+        for layer in range(10):
+            h = ttnn.matmul(h, rotation, compute_kernel_config=config(lofi=layer % 2 == 0))
+    rungs = program.explain(h, remedies=False).rungs
+    assert {each.index for each in rungs if each.kind == "fidelity"} == {1, 3, 5, 7, 9}
+
+
 def test_stages_are_followed_through_a_risc_v_cores_copies(up):
     """Without keepdim, a reader copies the sums out of their tiles one by one."""
     with sfpusim.watch() as program:

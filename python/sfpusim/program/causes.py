@@ -8,9 +8,10 @@ from typing import Any
 
 from .calls import Call
 from .hidden import position, scale_of, scale_text
-from .ladder import Rung, own_error
+from .ladder import own_error
 from .loss import Loss, same
 from .native import Document, gather
+from .rungs import Rung
 
 _CANCELLING = -0.1
 _MAGNIFYING = 4
@@ -41,7 +42,9 @@ class Cause:
 
     @property
     def leader(self) -> Rung:
-        return self.rungs[0]
+        """A stage that was only assumed has no example to show."""
+        alike = (rung for rung in self.rungs if _likeness(rung) == _likeness(self.rungs[0]))
+        return min(alike, key=lambda rung: rung.is_assumed)
 
     @property
     def call(self) -> Call | None:
@@ -49,10 +52,11 @@ class Cause:
 
 
 def _likeness(rung: Rung) -> Any:
-    """One line's calls in a loop are one cause."""
+    """One line's calls in a loop are one cause. Which of a stage's instructions rounds most varies with the values."""
     if len(rung.calls) != 1:
         return rung
-    return rung.kind, rung.kernel_source, rung.calls[0].name, rung.calls[0].site
+    source = rung.kernel_source if rung.kind == "range" else (rung.kernel_source or "").partition(" (in ")[0]
+    return rung.kind, source, rung.calls[0].name, rung.calls[0].site
 
 
 def gathered(rungs: list[Rung], total: float) -> list[Cause]:
@@ -124,6 +128,8 @@ def cause_entry(cause: Cause, places: dict[Rung, int], entries: list[Document], 
             f" The share covers {len(alike)} calls from this line; the worst is op {entry['index']}, "
             f"with {leader.gain / sum(max(rung.gain, 0) for rung in alike):.0%} of it."
         )
+    if assumed := sum(rung.is_assumed for rung in alike):
+        entry["message"] += f" In {assumed} of them, which were not replayed, the stage is assumed to be the same."
     if takers := [rung for rung in cause.rungs if rung.gain <= _CANCELLING * total and rung not in alike]:
         named = " and ".join(site_text(rung) for rung in takers[:2])
         entry["message"] += f" Errors partly cancel here, so the share is net of what {named} takes back."

@@ -21,7 +21,7 @@ from .rerun import Edit, rerun
 from .source import rewritten
 
 _FLAGS = ("math_approx_mode", "fp32_dest_acc_en", "packer_l1_acc", "dst_full_sync_en")
-_FIELDS = ("math_fidelity", *_FLAGS)
+CONFIG_FIELDS = ("math_fidelity", *_FLAGS)
 _MOST_VARIANTS = 4
 
 # A parameter with a default in one of nanobind's signatures, such as "exact: bool = \0".
@@ -97,7 +97,7 @@ class Settings:
 
     def _config_of(self, call: Call) -> dict[str, Any]:
         given = call.kwargs.get(_config_keyword(call) or "")
-        return _default_config(call) if given is None else {name: getattr(given, name) for name in _FIELDS}
+        return _default_config(call) if given is None else {name: getattr(given, name) for name in CONFIG_FIELDS}
 
     def _of_config(self, call: Call) -> Iterator[tuple[str, Any]]:
         config, fidelity = self._config(call), ttnn.MathFidelity
@@ -145,7 +145,7 @@ class Settings:
         arguments: dict[Call, dict[str | int, Any]] = {}
         for call, key, value in (setting for change in changes for setting in change.settings):
             own = arguments.setdefault(call, {})
-            if key in _FIELDS and (keyword := _config_keyword(call)):
+            if key in CONFIG_FIELDS and (keyword := _config_keyword(call)):
                 own.setdefault(keyword, dict(self._config(call)))[key] = value
             else:
                 own[key] = value

@@ -9,9 +9,9 @@ import torch
 from .calls import Call, Tensor
 from .chain import Chain
 from .host import HostLog, sample
-from .ladder import Rung
 from .loss import relative_error
 from .results import Result
+from .rungs import Rung
 
 _LEAST_PLACED = 0.01
 

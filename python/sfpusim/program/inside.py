@@ -59,6 +59,17 @@ def _cut_to_bfloat16(number: float) -> float:
     return float((torch.tensor(number, dtype=torch.float32).view(torch.int32) & -0x10000).view(torch.float32))
 
 
+def _rounded_counts(call: Call, exact: list[Tensor], first: list[Tensor]) -> Iterator[Stage]:
+    """An op that makes one element of n may multiply by a bfloat16 of 1 / n. Only a perfect match shows that."""
+    sizes = {value.data.numel() for value in call.operands if value.data is not None}
+    for count in (size // exact[0].numel() for size in sizes if size > exact[0].numel() > 0):
+        for factor in (_nearest_bfloat16(1 / count), _cut_to_bfloat16(1 / count)):
+            outputs = [each * count * factor for each in exact]
+            if not _differ(first, outputs):
+                reason = f"The op makes a bfloat16 of the factor 1 / {count}: {1 / count:.9g} becomes {factor:.9g}."
+                yield Stage("input-rounding", None, outputs, reason)
+
+
 def _rounded_scalars(call: Call, exact: list[Tensor], first: list[Tensor]) -> Iterator[Stage]:
     """An op converts its scalars on the host. That is a stage if the golden of the converted ones is much nearer."""
     found = []
@@ -69,6 +80,7 @@ def _rounded_scalars(call: Call, exact: list[Tensor], first: list[Tensor]) -> It
         if changes and (outputs := golden(dataclasses.replace(call, args=args, kwargs=kwargs), {})):
             reason = f"The op makes a bfloat16 of its scalar: {' and '.join(changes)}."
             found.append(Stage("input-rounding", None, [each.double() for each in outputs], reason))
+    found += _rounded_counts(call, exact, first)
     best = min(found, key=lambda stage: _distance(first, stage.outputs), default=None)
     if best and _distance(first, best.outputs) < 0.8 * _distance(first, exact):
         yield best

@@ -2,7 +2,8 @@
 
 from __future__ import annotations
 
-from dataclasses import dataclass, field
+from collections import defaultdict
+from typing import Any
 
 import torch
 
@@ -12,6 +13,7 @@ from .chain import Chain
 from .inside import Stage
 from .loss import Loss, relative_error, same
 from .replay import ReplayError
+from .rungs import Rung, form, with_stages_shared
 
 # Each rung costs one pass over the rest of the program. A fixed number of them keeps the time linear.
 _MOST_PASSES = 48
@@ -21,17 +23,6 @@ _MOST_OPENED = 3
 _NOISE = 1e-12  # Of doubles.
 
 _BLOCK_DIGITS = {"bfloat8_b": 7, "bfloat4_b": 3}
-
-
-@dataclass(eq=False)
-class Rung:
-    kind: str  # "op" if nothing more is known.
-    calls: list[Call]  # Several for a run of calls that was not worth dividing; none for the reference.
-    gain: float  # In the loss.
-    kernel_source: str | None = None
-    reason: str = ""
-    before: list[Tensor] = field(default_factory=list)  # The call's outputs, if the rung is a large one.
-    after: list[Tensor] = field(default_factory=list)
 
 
 def _rounded_alone(values: Tensor, digits: int) -> Tensor:
@@ -140,27 +131,35 @@ class Ladder:
                     for value, each in zip(call.outputs, after, strict=True)
                 }
                 now = self._losses[step + 1] if _all_same(after, device) else self._loss_from(place + 1, given)
-                kept = (before, after) if abs(now - loss) >= _LEAST_DIVIDED * self.total else ([], [])
+                kept = (before, after) if opened or abs(now - loss) >= _LEAST_DIVIDED * self.total else ([], [])
                 rungs.append(Rung(kind, [call], now - loss, source, reason, *kept))
                 before, loss = after, now
         return rungs
 
+    def _worth_opening(self) -> list[int]:
+        """The worst step of each form that matters, and then the other steps that matter by themselves."""
+        forms: dict[Any, list[tuple[float, int]]] = defaultdict(list)
+        for first, last, gain in self._spans():
+            call = self._steps[first][1]
+            if last - first == 1 and call.index is not None and not call.is_upload:
+                forms[form(call)].append((abs(gain), first))
+        together = [(sum(gain for gain, _ in steps), max(steps)[1]) for steps in forms.values()]
+        alone = [each for steps in forms.values() for each in steps]
+        ranked = [*sorted(together, reverse=True), *sorted(alone, reverse=True)]
+        return list(dict.fromkeys(step for gain, step in ranked if gain >= _LEAST_OPENED * self.total))[:_MOST_OPENED]
+
     def climb(self) -> list[Rung]:
         """Their gains add up to `total` less `start`."""
         self._divide()
-        spans = self._spans()
-        single = [(abs(gain), first) for first, last, gain in spans if last - first == 1]
-        ops = [each for each in single if self._steps[each[1]][1].index is not None]
-        ops = [(gain, step) for gain, step in ops if not self._steps[step][1].is_upload]
-        opened = {step for gain, step in sorted(ops)[-_MOST_OPENED:] if gain >= _LEAST_OPENED * self.total}
+        opened = self._worth_opening()
         rungs = []
-        for first, last, gain in spans:
+        for first, last, gain in self._spans():
             calls = [call for _, call in self._steps[first:last]]
-            if len(calls) == 1 and abs(gain) >= _LEAST_DIVIDED * self.total:
+            if len(calls) == 1 and (first in opened or abs(gain) >= _LEAST_DIVIDED * self.total):
                 rungs += self._inside(first, first in opened)
             else:
                 rungs.append(Rung(_kind_of(calls[0]) if len(calls) == 1 else "op", calls, gain))
-        return rungs
+        return with_stages_shared(rungs, [self._steps[step][1] for step in opened])
 
 
 def own_error(rung: Rung) -> float:
