@@ -310,6 +310,7 @@ def test_what_pcc_hides():
     wild[3, 4], nans[0, :5] = 9, torch.nan
     assert hidden_faults(golden, golden.bfloat16(), "bfloat16") == []
     assert "13% too small" in hidden_faults(golden, 0.87 * golden, "bfloat16")[0]
+    assert not any("scaled" in note for note in hidden_faults(golden, golden.roll(1, 0), "bfloat16"))
     assert "0.25 too high" in hidden_faults(golden, golden + 0.25, "bfloat16")[0]
     assert "1 of 4,096 elements is wild. At [3, 4]" in hidden_faults(golden, wild, "bfloat16")[0]
     assert "lost 5 of" in hidden_faults(nans, golden, "bfloat16")[0]

@@ -118,6 +118,10 @@ def rung_entry(rung: Rung, loss: Loss, total: float) -> Document:
     }
 
 
+def _taker_text(rung: Rung, leader: Rung) -> str:
+    return f"{rung.kind} in the same op" if rung.calls == leader.calls and rung.kind != "op" else site_text(rung)
+
+
 def cause_entry(cause: Cause, places: dict[Rung, int], entries: list[Document], total: float) -> Document:
     """`entries` are those of all rungs, and `places` says where each rung's is."""
     leader = cause.leader
@@ -131,7 +135,7 @@ def cause_entry(cause: Cause, places: dict[Rung, int], entries: list[Document], 
     if assumed := sum(rung.is_assumed for rung in alike):
         entry["message"] += f" In {assumed} of them, which were not replayed, the stage is assumed to be the same."
     if takers := [rung for rung in cause.rungs if rung.gain <= _CANCELLING * total and rung not in alike]:
-        named = " and ".join(site_text(rung) for rung in takers[:2])
+        named = " and ".join(_taker_text(rung, leader) for rung in takers[:2])
         entry["message"] += f" Errors partly cancel here, so the share is net of what {named} takes back."
         if leader.kind == "formula" and any(rung.calls == leader.calls for rung in takers):
             entry["message"] += " The device is nearer the reference than ttnn's golden is, so the golden may be wrong."

@@ -21,12 +21,13 @@ def position(index: int, shape: tuple[int, ...]) -> list[int]:
 
 
 def scale_of(golden: Tensor, values: Tensor) -> float | None:
-    """How much too large the values are, such as -0.13, if that alone is a large part of their error."""
+    """How much too large the values are, such as -0.13, if that is much of their error and they follow the golden."""
     finite = golden.isfinite() & values.isfinite()
     golden, error = golden[finite].double(), values[finite].double() - golden[finite].double()
     scale = float((error * golden).sum() / golden.square().sum())
     explained = scale**2 * float(golden.square().sum())
-    return scale if golden.numel() >= 16 and explained > 0.3 * float(error.square().sum()) else None
+    follows = (error - scale * golden).norm() <= 0.5 * (1 + scale) * golden.norm()
+    return scale if golden.numel() >= 16 and follows and explained > 0.3 * float(error.square().sum()) else None
 
 
 def scale_text(scale: float) -> str:
