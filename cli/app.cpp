@@ -121,9 +121,7 @@ int dispatch(std::vector<std::string> words) {
   CLI::App root("Simulates Tenstorrent's Tensix cores, and explains its results.", "sfpusim");
   root.set_version_flag("--version", fmt::format("sfpusim {}", version()));
   root.require_subcommand(1);
-  root.footer(
-      "Exit status: 0 done and passed, 1 a check failed, 2 bad usage or input.\n"
-      "Example: sfpusim explain 'log(mul(x, recip(rsub(x, 1))))' --input uniform:0.01:0.99");
+  root.footer("Exit status: 0 done and passed, 1 a check failed, 2 bad usage or input.");
   std::vector<CLI::App*> apps;
   for (const Command& command : commands) {
     apps.push_back(declare(root, command)->allow_extras());
@@ -131,6 +129,9 @@ int dispatch(std::vector<std::string> words) {
     if (words.empty() || !command.name.starts_with(words[0])) continue;
     for (const Option& option : command.options) declare(*apps.back(), option);
   }
+  // The commands have inherited the footer by now.
+  root.footer(root.get_footer() +
+              "\nExample: sfpusim explain 'log(mul(x, recip(rsub(x, 1))))' --input uniform:0.01:0.99");
   if (words.empty()) {
     std::fputs(root.help().c_str(), stderr);
     return exit_bad_input;

@@ -110,8 +110,8 @@ std::vector<std::string> conclusion_paragraphs(const Comparison& comparison) {
 
 std::string compare_text(const Comparison& comparison) {
   std::string text = compare_headline(comparison) + "\n\n";
-  for (const std::string& paragraph : conclusion_paragraphs(comparison)) text += hanging("", paragraph, 0);
-  text += '\n' + rows_text(row_table(comparison));
+  for (const std::string& paragraph : conclusion_paragraphs(comparison)) text += hanging("", paragraph, 0) + '\n';
+  text += rows_text(row_table(comparison));
   for (const std::string& footnote : row_footnotes(comparison)) text += hanging("", footnote, 0);
   text += titled_table("Differences", pair_table(comparison)) + '\n';
   for (const std::string& note : compare_notes(comparison)) text += hanging("", note, 0);

@@ -30,6 +30,7 @@ std::string comparison_title(const Json& comparison) {
 std::string whole_text(std::optional<double> count) { return count ? with_commas(std::llround(*count)) : "-"; }
 
 std::string run_threshold(const Json& row) {
+  if (row.value("exit_status", 0) != 0) return "the program's own";
   std::vector<CheckResult> checks;
   for (const Json& check : row.value("checks", Json::array())) {
     checks.push_back({.name = check.at("name"), .limit = number_from(check.at("limit"))});

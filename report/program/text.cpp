@@ -19,6 +19,7 @@ constexpr size_t label_width = 10;
 constexpr size_t most_results = 8;
 constexpr size_t most_diagnostics = 12;
 constexpr size_t most_causes = 4;
+constexpr size_t most_pastes = 3;
 constexpr double least_share = 0.05;
 
 std::string result_text(const Json& result, bool program_failed) {
@@ -29,9 +30,10 @@ std::string result_text(const Json& result, bool program_failed) {
   }
   const bool own = result.at("golden") == "reference";
   const char* label = !passed ? "FAIL" : !result.at("judged") ? "-" : program_failed ? "" : "PASS";
-  const std::string outcome = passed && !result.at("judged") ? "not fully judged" : join(reasons, "; ");
+  std::string outcome = fmt::format(" ({})", passed && !result.at("judged") ? "not fully judged" : join(reasons, "; "));
+  if (*label == '\0') outcome.clear();  // It is the program's own check that failed.
   return hanging(label,
-                 fmt::format("{}: relative error {}, PCC {} ({}), against {}", text_at(result, "site"),
+                 fmt::format("{}: relative error {}, PCC {}{}, against {}", text_at(result, "site"),
                              figure(number_from(result.at("relative_error"))),
                              explainer::pcc_figure(number_from(result.at("pcc"))), outcome,
                              own ? "the program's reference" : "the exact result of its ops"),
@@ -77,6 +79,19 @@ std::string causes_text(const Json& document) {
   return lines + fmt::format("  {:>8}  {}\n", share_text(rest), counted(causes.size() - shown, "smaller cause"));
 }
 
+/// A change's name is not enough to make it: a new compute config must repeat the op's own defaults.
+std::string pastes_text(const Json& document) {
+  std::string lines;
+  size_t shown = 0;
+  for (const Json& remedy : document.at("remedies")) {
+    if (!remedy.at("passed") || !remedy.at("helps") || remedy.at("paste").empty() || shown++ >= most_pastes) continue;
+    if (remedy.at("change") != document.at("cheapest_remedy"))
+      lines += hanging("", fmt::format("For {}:", text_at(remedy, "change")), 2);
+    for (const Json& line : remedy.at("paste")) lines += fmt::format("    {}\n", line.get<std::string>());
+  }
+  return lines;
+}
+
 std::string remedies_text(const Json& document) {
   if (document.at("remedies").empty()) return {};
   std::vector<std::string> idle;
@@ -87,11 +102,7 @@ std::string remedies_text(const Json& document) {
   if (const auto rows = remedy_rows(document); rows.size() > 2) lines += table_text(rows, "lrrrl", 2);
   if (!idle.empty()) lines += hanging("  No better: ", join(idle, "; ") + ".", 13);
   if (const std::string advice = text_at(document, "advice"); !advice.empty()) lines += hanging("", advice, 2);
-  for (const Json& remedy : document.at("remedies")) {
-    if (remedy.at("change") != document.at("cheapest_remedy")) continue;
-    for (const Json& line : remedy.at("paste")) lines += fmt::format("    {}\n", line.get<std::string>());
-  }
-  return lines;
+  return lines + pastes_text(document);
 }
 
 std::string details_text(const Json& document) {

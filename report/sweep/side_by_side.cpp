@@ -32,7 +32,8 @@ uint64_t fault_count(const Tally& tally) {
 }
 
 TextTable contest_table(const std::vector<SweptKernel>& kernels, bool weighted) {
-  TextTable table{{{"Kernel", "Max ULP", "Mean ULP", "Within 0.5", "Wrong", "Cycles", ""}}, "lrrrrrl"};
+  const char* mean = weighted ? "Mean of all" : "Mean ULP";
+  TextTable table{{{"Kernel", "Max ULP", mean, "Within 0.5", "Wrong", "Cycles", ""}}, "lrrrrrl"};
   for (const SweptKernel& each : kernels) {
     if (weighted && !each.weighted) continue;
     const Tally tally = weighted ? each.weighted->tally : each.sweep.tally.total();

@@ -1,6 +1,7 @@
 """Tests of `sfpusim.watch`. They need ttnn, so test_plugin.py runs them in its interpreter."""
 
 import random
+import re
 
 import numpy as np
 import pytest
@@ -152,6 +153,16 @@ def test_a_scalar_that_the_op_rounds(up):
         result = ttnn.add(up(torch.randint(-100, -96, (32, 64)).bfloat16()), 100.3)
     assert first_cause(program, result) == ("ttnn.add", "input-rounding")
     assert "100.3 becomes 100.5" in program.explain(result, remedies=False).causes[0].message
+
+
+def test_an_example_starts_from_the_exact_value_and_a_line_says_where_its_call_is(up):
+    x = torch.full((32, 32), 0.24)
+    x[:, 0] = x[:, 16] = 4
+    with sfpusim.watch() as program:
+        result = up(x, ttnn.bfloat4_b)
+    found = program.explain(result, pcc=0.9, max_ulp=0.01)
+    assert "the exact 0.24, which earlier stages made 0.25, becomes 0." in found.causes[0].message
+    assert re.search(r"  # line \d+, when called from line \d+$", found.remedies[0].paste[0])
 
 
 def test_a_mean_that_rounds_its_factor(up):

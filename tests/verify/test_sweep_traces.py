@@ -17,7 +17,7 @@ def test_a_fault_on_one_input_is_seen_and_placed(sfpusim):
     op.write_text(RARE.format("-3 * 2**40"))
     ranged, sampled, swept = sfpusim.json("trace", "replay", "traces", status=(1,))["traces"]
     assert (ranged["status"], sampled["output"], swept["status"]) == ("same", None, "changed")
-    assert swept["message"] == "first difference for x from -2^41 to -2^49"
+    assert swept["message"] == "first difference for x between -2^49 and -2^41"
     assert sfpusim.json("trace", "replay", "traces", "--update")["passed"]
     assert {trace["status"] for trace in sfpusim.json("trace", "replay", "traces")["traces"]} == {"same"}
 

@@ -40,8 +40,10 @@ std::string part_name(const std::string& operand, int64_t order) {
   const auto magnitude = static_cast<uint32_t>(order < 0 ? -1 - order : order);
   const int low = exponent_field(magnitude) - 127;
   const std::string sign = order < 0 ? "-" : "";
-  return fmt::format("{} from {} to {}", operand, magnitude == 0 ? sign + "0" : fmt::format("{}2^{}", sign, low),
-                     low + 8 > 128 ? sign + "inf, and NaN" : fmt::format("{}2^{}", sign, low + 8));
+  const std::string near = magnitude == 0 ? sign + "0" : fmt::format("{}2^{}", sign, low);
+  const std::string far = low + 8 > 128 ? sign + "inf" : fmt::format("{}2^{}", sign, low + 8);
+  return fmt::format("{} between {} and {}{}", operand, order < 0 ? far : near, order < 0 ? near : far,
+                     low + 8 > 128 ? ", or NaN" : "");
 }
 
 /// Groups are joined in order, a few at a time, so neither the threads nor the size of the sweep matter.

@@ -76,10 +76,12 @@ def site_text(rung: Rung) -> str:
 
 
 def _example(rung: Rung) -> str:
-    old, new = max(zip(rung.before, rung.after, strict=True), key=lambda pair: int((~same(*pair)).sum()))
+    outputs = zip(rung.before, rung.after, rung.exact, strict=True)
+    old, new, ideal = max(outputs, key=lambda each: int((~same(*each[:2])).sum()))
     worst = int(Loss(old, new).of_each(new).argmax())
-    exact, changed = float(old.flatten()[worst]), float(new.flatten()[worst])
-    digits = next((n for n in range(4, 17) if f"{exact:.{n}g}" != f"{changed:.{n}g}"), 17)
+    values = [float(each.flatten()[worst]) for each in (ideal, old, new)]
+    digits = next((n for n in range(4, 17) if f"{values[1]:.{n}g}" != f"{values[2]:.{n}g}"), 17)
+    exact, before, after = (f"{value:.{digits}g}" for value in values)
     count = int((~same(old, new)).sum())
     part = "all" if count == old.numel() else f"{count:,} of the"
     text = f"It changes {part} {old.numel():,} elements of the output" if old.numel() > 1 else "It changes the output"
@@ -87,7 +89,8 @@ def _example(rung: Rung) -> str:
         text += f", by a relative error of {own_error(rung):.3g}"
     if (scale := scale_of(old, new)) is not None:
         text += f", and leaves them {scale_text(scale)}"
-    return f"{text}. At {position(worst, tuple(old.shape))} the exact {exact:.{digits}g} becomes {changed:.{digits}g}."
+    earlier = "" if before == exact else f", which earlier stages made {before},"
+    return f"{text}. At {position(worst, tuple(old.shape))} the exact {exact}{earlier} becomes {after}."
 
 
 def _message(rung: Rung, loss: Loss) -> str:

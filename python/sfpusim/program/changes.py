@@ -168,7 +168,8 @@ class Settings:
             return f"ttnn.WormholeComputeKernelConfig({', '.join(f'{name}={spelled(value[name])}' for name in shown)})"
 
         lines = (
-            rewritten(call.site, call.name, {key: text(value) for key, value in own.items()}) + f"  # {call.site}"
+            rewritten(call.site, call.name, {key: text(value) for key, value in own.items()})
+            + f"  # {call.site.written}"
             for call, own in self._arguments(changes).items()
         )
         return list(dict.fromkeys(lines))

@@ -120,7 +120,8 @@ class Ladder:
         """The rungs that divide one call's."""
         place, call = self._steps[step]
         device = [value.data for value in call.outputs]
-        before, loss = self._chain.meanings.outputs(call, {}), self._losses[step]
+        exact = self._chain.meanings.outputs(call, {})
+        before, loss = exact, self._losses[step]
         rungs = []
         for stage in self._stages(call, opened):
             for kind, source, after, reason in _sorted_by_value(call, before, stage):
@@ -131,7 +132,7 @@ class Ladder:
                     for value, each in zip(call.outputs, after, strict=True)
                 }
                 now = self._losses[step + 1] if _all_same(after, device) else self._loss_from(place + 1, given)
-                kept = (before, after) if opened or abs(now - loss) >= _LEAST_DIVIDED * self.total else ([], [])
+                kept = (before, after, exact) if opened or abs(now - loss) >= _LEAST_DIVIDED * self.total else ()
                 rungs.append(Rung(kind, [call], now - loss, source, reason, *kept))
                 before, loss = after, now
         return rungs

@@ -23,6 +23,7 @@ class Rung:
     reason: str = ""
     before: list[Tensor] = field(default_factory=list)  # The call's outputs, if the rung is a large one.
     after: list[Tensor] = field(default_factory=list)
+    exact: list[Tensor] = field(default_factory=list)  # Before any of its stages.
 
     @property
     def is_assumed(self) -> bool:

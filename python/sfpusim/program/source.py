@@ -31,6 +31,13 @@ class Site:
     def source(self) -> str:
         return _named(*self.place, "")
 
+    @property
+    def written(self) -> str:
+        """Where the call itself stands, which may be in a helper that `place` calls."""
+        if not self.frames or self.frames[0][:2] == self.place:
+            return str(self)
+        return f"{_named(*self.frames[0][:2], self.program)}, when called from {self}"
+
     def __str__(self) -> str:
         return _named(*self.place, self.program)
 
