@@ -8,11 +8,6 @@
 namespace sfpusim::card {
 namespace {
 
-// The card chooses where its BARs are.
-constexpr uint64_t bar0 = uint64_t{1} << 32;
-constexpr uint64_t bar2 = uint64_t{2} << 32;
-constexpr uint64_t bar4 = uint64_t{8} << 32;
-
 // Within BAR0.
 constexpr uint64_t blackhole_niu = 0x1fd0'4000;
 constexpr uint64_t arc_memory = 0x1fe8'0000;

@@ -19,6 +19,11 @@ struct HostMemory {
 /// A word of PCI configuration space. Only device 0 is there.
 uint32_t pci_config(Arch arch, uint32_t device, uint32_t offset);
 
+// The card chooses where its BARs are.
+inline constexpr uint64_t bar0 = uint64_t{1} << 32;
+inline constexpr uint64_t bar2 = uint64_t{2} << 32;
+inline constexpr uint64_t bar4 = uint64_t{8} << 32;
+
 inline constexpr uint64_t smallest_window = 1 << 20;
 
 /// What a host's access reaches.
@@ -53,7 +58,7 @@ class Pcie {
   void write_host(uint64_t address, std::span<const uint8_t> from) const;
 
  private:
-  static constexpr uint64_t window_settings = 0x1'1fc0'0000;  ///< In BAR0.
+  static constexpr uint64_t window_settings = bar0 + 0x1fc0'0000;
 
   [[nodiscard]] Route through_window(uint32_t window, int size_bits, uint64_t offset, size_t size) const;
   [[nodiscard]] uint64_t host_address(uint64_t address) const;

@@ -35,7 +35,8 @@ struct Driver {
   [[nodiscard]] uint32_t dram() const { return blackhole() ? 17 | 12 << 6 : 0; }
 
   void send(uint64_t address, std::span<const uint8_t> bytes) {
-    writes_on&& card.write_on(address, bytes) ? void(++written_on) : card.write(address, bytes);
+    if (!writes_on || !card.write_on(address, bytes)) return card.write(address, bytes);
+    ++written_on;
   }
   uint64_t aim(uint32_t node, uint32_t address) {
     const int bits = blackhole() ? 21 : 20;

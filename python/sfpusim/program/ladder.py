@@ -100,14 +100,14 @@ class Ladder:
             middle = (first + last) // 2
             self._losses[middle] = self._loss_from(self._steps[middle][0], {})
 
-    def _stages(self, call: Call, opened: bool) -> list[Stage]:
+    def _stages(self, call: Call, exact: list[Tensor], opened: bool) -> list[Stage]:
         device = [value.data for value in call.outputs]
         if call.is_upload and (digits := _BLOCK_DIGITS.get(call.outputs[0].dtype)):
-            alone = [_rounded_alone(each, digits) for each in self._chain.meanings.outputs(call, {})]
+            alone = [_rounded_alone(each, digits) for each in exact]
             return [Stage("input-rounding", None, alone), Stage("shared-exponent", None, device)]
         found = []
         try:
-            found = inside.stages(call, self._chain.meanings.outputs(call, {})) if opened else []
+            found = inside.stages(call, exact) if opened else []
         except ReplayError as error:
             self.notes.append(f"No stage is named inside {call.name} ({call.site}): {error}.")
         if found and _all_same(found[-1].outputs, device):
@@ -123,7 +123,7 @@ class Ladder:
         exact = self._chain.meanings.outputs(call, {})
         before, loss = exact, self._losses[step]
         rungs = []
-        for stage in self._stages(call, opened):
+        for stage in self._stages(call, exact, opened):
             for kind, source, after, reason in _sorted_by_value(call, before, stage):
                 if _all_same(before, after):
                     continue
