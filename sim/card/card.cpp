@@ -15,9 +15,9 @@ constexpr size_t cores_abreast = 8;
 Card::Card(const CardSettings& settings)
     : journal(settings.kernel_cache),
       blocks_(settings.board.arch, settings.ignore_hazards),
+      code_(settings.threads),
       noc_(settings.board, blocks_),
       watchdog_(noc_, journal),
-      code_(settings.threads),
       crew_(settings.threads),
       keeps_spans_(settings.keeps_spans) {
   simd_target();

@@ -77,10 +77,11 @@ class Card {
 
   Loading loading_;
   tensix::BlockCache blocks_;
+  /// For each of the crew. It is mapped before DRAM, and so is usually near enough to this library for direct calls.
+  std::vector<CodeCaches> code_;
   Noc noc_;
   Watchdog watchdog_;
   std::optional<Replay> replay_;
-  std::vector<CodeCaches> code_;  ///< For each of the crew.
   Crew crew_;
   std::optional<CardTiming> timing_;
   std::vector<CoreSteps> steps_;  ///< Of each worker, in the last launch.

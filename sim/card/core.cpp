@@ -100,14 +100,21 @@ void Core::begin_turn() {
   turn_ = {.start = executed(), .is_on = true};
 }
 
-inline void Core::step(riscv::Translator* translator) {
-  const Processor processor = turn_order[turn_.next];
-  turn_.moved |= attempt(ports_[processor], [&] {
-    const uint32_t thread = processor - trisc0;
-    const bool advanced = thread < tensix::thread_count && !tensix_faulted_ && tensix_.advance_with_others(thread);
-    // An Ethernet core's L1 is of another size than translated code expects.
-    return run_processor(ports_[processor], is_ethernet() ? nullptr : translator) || advanced;
-  });
+[[gnu::always_inline]] inline bool Core::is_asleep(Port& port) {
+  if (port.state == State::in_reset || port.state == State::faulted) return true;
+  running_ = &port;
+  return port.state == State::parked && !port.hart.is_woken(port);
+}
+
+[[gnu::always_inline]] inline void Core::step(riscv::Translator* translator) {
+  Port& port = ports_[turn_order[turn_.next]];
+  const uint32_t thread = port.processor - trisc0;
+  // An Ethernet core's L1 is of another size than translated code expects.
+  turn_.moved |= attempt(
+      port, [&]() __attribute__((always_inline)) {
+        const bool advanced = thread < tensix::thread_count && !tensix_faulted_ && tensix_.advance_with_others(thread);
+        return (!is_asleep(port) && run_processor(port, is_ethernet() ? nullptr : translator)) || advanced;
+      });
   if (++turn_.next == turn_order.size()) end_pass();
 }
 
@@ -139,9 +146,6 @@ void Core::run(riscv::DecodeCache& cache, riscv::Translator* translator) {
 }
 
 bool Core::run_processor(Port& port, riscv::Translator* translator) {
-  if (port.state == State::in_reset || port.state == State::faulted) return false;
-  running_ = &port;
-  if (port.state == State::parked && !port.hart.is_woken(port)) return false;
   port.state = State::ready;
   const uint64_t before = port.hart.instructions;
   port.wall_clock = port.hart.cycles();

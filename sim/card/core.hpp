@@ -10,6 +10,7 @@
 #include <string>
 #include <vector>
 
+#include "arch/address_map.hpp"
 #include "sim/card/meter.hpp"
 #include "sim/card/niu.hpp"
 #include "sim/card/overlay.hpp"
@@ -48,6 +49,7 @@ class Port : public riscv::Device {
 
   riscv::Access load(uint32_t address, uint32_t size, uint32_t& value) override;
   riscv::Access store(uint32_t address, uint32_t size, uint32_t value) override;
+  [[nodiscard]] riscv::Shortcut* shortcut(uint32_t address, bool stores) const override;
   uint32_t push(std::span<const uint32_t> words) override;
   riscv::Ram code_at(uint32_t address) override;
   uint32_t* csr(uint32_t number) override;
@@ -66,10 +68,21 @@ class Port : public riscv::Device {
 
   /// Whether what it does now takes time in a launch.
   [[nodiscard]] bool is_metered() const;
-  riscv::Access load_any(uint32_t address, uint32_t size, uint32_t& value);
-  riscv::Access store_any(uint32_t address, uint32_t size, uint32_t value);
-  riscv::Access push_stored(uint32_t to_thread, uint32_t value);
-  riscv::Access store_setting(uint32_t address, uint32_t size, uint32_t value);
+  /// Whether its thread has finished all that it was given, and nobody needs to know of an access to its registers.
+  [[nodiscard]] bool is_at_ease() const;
+
+  // The shortcuts.
+  riscv::Access load_overlay(uint32_t address, uint32_t& value);
+  riscv::Access load_niu(uint32_t address, uint32_t& value);
+  riscv::Access load_done(uint32_t address, uint32_t& value);
+  riscv::Access store_overlay(uint32_t address, uint32_t value);
+  riscv::Access store_niu(uint32_t address, uint32_t value);
+  riscv::Access store_done(uint32_t address, uint32_t value);
+  riscv::Access store_mop(uint32_t address, uint32_t value);
+  riscv::Access store_gpr(uint32_t address, uint32_t value);
+  riscv::Access store_config(uint32_t address, uint32_t value);
+  riscv::Access store_pushed(uint32_t address, uint32_t value);
+
   riscv::Access store_register(uint32_t address, uint32_t size, uint32_t value);
   [[nodiscard]] bool is_in_buffers(uint32_t address) const;
   riscv::Access load_word(uint32_t address, uint32_t& value);
@@ -85,6 +98,7 @@ class Port : public riscv::Device {
   Core& core_;
   const uint32_t thread_;   ///< The Tensix thread that it pushes to.
   const bool owns_thread_;  ///< It is a worker's TRISC.
+  const uint32_t reach_;    ///< How many threads it can push to, from its own on.
   uint32_t blocked_at_ = 0;
   uint64_t after_last_push_ = 0;
   std::map<uint32_t, uint32_t> csrs_;
@@ -163,6 +177,8 @@ class Core : tensix::Surroundings {
   void warn(Diagnostic::Kind kind, uint32_t thread, uint32_t pc, std::string_view message,
             uint32_t related_pc) override;
 
+  /// One of those that only keep what is written.
+  uint32_t& plain_register(uint32_t address);
   /// Nothing if what it shows is not simulated.
   std::optional<uint32_t> read_debug_register(uint32_t address);
   void write_niu(uint32_t address, uint32_t value);
@@ -173,6 +189,7 @@ class Core : tensix::Surroundings {
   [[nodiscard]] uint64_t executed() const;
   void step(riscv::Translator* translator);
   void end_pass();
+  bool is_asleep(Port& port);
   bool run_processor(Port& port, riscv::Translator* translator);
   /// Whether the step made progress. If it throws, the processor stops.
   template <class Step>
@@ -184,7 +201,7 @@ class Core : tensix::Surroundings {
   std::span<uint8_t> l1_;
   std::array<Niu, 2> nius_;
   Overlay overlay_;
-  std::map<uint32_t, uint32_t> plain_registers_;  ///< Those that only keep what is written.
+  Mapping plain_registers_{address::instruction_ram - address::tdma};
   uint32_t soft_reset_ = ~0U;
   Port* running_ = nullptr;
   riscv::DecodeCache* decoded_ = nullptr;  ///< That of its latest turn.
@@ -199,5 +216,8 @@ class Core : tensix::Surroundings {
   std::array<Port, processor_count> ports_;
   tensix::Tensix tensix_;
 };
+
+// A parked processor loads only to see whether it should wake.
+inline bool Port::is_metered() const { return core_.meter && hart.call().in_kernel && state != State::parked; }
 
 }  // namespace sfpusim::card

@@ -34,6 +34,10 @@ bool is_plain(uint32_t address, bool ethernet) {
 
 }  // namespace
 
+uint32_t& Core::plain_register(uint32_t address) {
+  return reinterpret_cast<uint32_t*>(plain_registers_.bytes().data())[(address - address::tdma) / 4];
+}
+
 uint32_t Core::read_register(uint32_t address) {
   if (address - address::overlay < Overlay::size) return overlay_.load(address - address::overlay);
   if (address - address::noc < 0x2'0000) return nius_[address >> 16 & 1].load(address % 0x1'0000);
@@ -53,16 +57,13 @@ uint32_t Core::read_register(uint32_t address) {
 }
 
 std::optional<uint32_t> Core::read_debug_register(uint32_t address) {
-  const auto written = [&](uint32_t at) {
-    const auto found = plain_registers_.find(at);
-    return found == plain_registers_.end() ? 0 : found->second;
-  };
   switch (address) {
-    case debug_config_data: return tensix::read_config_window(tensix_.registers, written(debug_config_index) & 0x7ff);
-    case debug_array_data: return tensix::read_debug_array(tensix_.registers, written(debug_array_command));
+    case debug_config_data:
+      return tensix::read_config_window(tensix_.registers, plain_register(debug_config_index) & 0x7ff);
+    case debug_array_data: return tensix::read_debug_array(tensix_.registers, plain_register(debug_array_command));
     case debug_bus_data:
     case debug_sticky_bits: return std::nullopt;
-    default: return written(address);
+    default: return plain_register(address);
   }
 }
 
@@ -80,7 +81,7 @@ void Core::write_register(uint32_t address, uint32_t value) {
     fail(ErrorKind::input, "there is nothing to write to at address {:#010x}", address);
   if (address == address::feature_disable) tensix_.registers.dst.narrow_is_wide = bit_set(value, 11);
   if (address < address::debug) tensix_.packers.write_tdma_register(address, value);
-  plain_registers_[address] = value;
+  plain_register(address) = value;
 }
 
 void Core::write_niu(uint32_t address, uint32_t value) {
@@ -94,7 +95,7 @@ void Core::write_niu(uint32_t address, uint32_t value) {
 }
 
 void Core::run_tdma_command(uint32_t command) {
-  const auto parameter = [&](uint32_t i) { return plain_registers_[address::tdma + 4 * i]; };
+  const auto parameter = [&](uint32_t i) { return plain_register(address::tdma + 4 * i); };
   if ((command & 0xff) == 0x66) {
     const std::array words{parameter(2), parameter(3)};
     if (parameter(0) >= l1_.size())
@@ -104,18 +105,18 @@ void Core::run_tdma_command(uint32_t command) {
   if ((command & 0xff) != 0x40) return;
   if (!bit_set(command, 31))
     return tensix_.move({parameter(0) << 4, parameter(1) << 4, (parameter(2) & 0xffff) << 4, parameter(3) % 4});
-  tensix_.move({(plain_registers_[address::tdma_l1_base] + bit_field(command, 15, 8)) << 4,
+  tensix_.move({(plain_register(address::tdma_l1_base) + bit_field(command, 15, 8)) << 4,
                 bit_field(command, 23, 16) << 4, bit_field(command, 29, 24) << 4, bit_set(command, 30) ? 3U : 1U});
 }
 
 uint32_t Core::start_of(Processor processor) {
-  if (is_ethernet()) return plain_registers_[address::blackhole_ethernet_start + 8 * processor];
+  if (is_ethernet()) return plain_register(address::blackhole_ethernet_start + 8 * processor);
   if (processor == brisc) return 0;
   const auto word = [&](uint32_t i) {
     if (arch == Arch::wormhole)
       return tensix_.registers.config[0][(processor == ncrisc ? wormhole_ncrisc_start : wormhole_trisc_start) + i];
-    return plain_registers_[(processor == ncrisc ? address::blackhole_ncrisc_start : address::blackhole_trisc_start) +
-                            4 * i];
+    return plain_register((processor == ncrisc ? address::blackhole_ncrisc_start : address::blackhole_trisc_start) +
+                          4 * i);
   };
   const int own = processor == ncrisc ? 0 : processor - trisc0;
   return bit_set(word(processor == ncrisc ? 1 : 3), own) ? word(own) : default_starts[processor];

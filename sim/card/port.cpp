@@ -1,6 +1,5 @@
-// The addresses that each processor sees in its own way: pushing, waiting for its thread, mailboxes, Tensix registers.
+// The addresses that each processor sees in its own way: waiting for its thread, mailboxes, Tensix registers.
 #include <algorithm>
-#include <bit>
 #include <cstring>
 
 #include "arch/address_map.hpp"
@@ -29,6 +28,9 @@ Port::Port(Core& core, Processor which)
       core_(core),
       thread_(is_trisc() ? which - trisc0 : 0),
       owns_thread_(is_trisc() && !core.is_ethernet()),
+      reach_(core.is_ethernet() || which == ncrisc ? 0
+             : which == brisc                      ? tensix::thread_count
+                                                   : 1),
       hart(core.arch, {core.l1().data(), 0, static_cast<uint32_t>(core.l1().size())},
            {local_ram_.data(), address::local_ram, address::local_ram_size(core.arch, owns_thread_)}) {}
 
@@ -50,41 +52,9 @@ uint32_t* Port::csr(uint32_t number) {
   return &value;
 }
 
-// A parked processor loads only to see whether it should wake.
-bool Port::is_metered() const { return core_.meter && hart.call().in_kernel && state != State::parked; }
-
 Access Port::block_at(uint32_t address) {
   blocked_at_ = address;
   return Access::blocked;
-}
-
-/// The first word is pushed now, and each of the others a cycle later.
-[[gnu::always_inline]] inline uint32_t Port::push_words(uint32_t to_thread, std::span<tensix::Pushed> words) {
-  blocked_at_ = address::push;
-  if (core_.tensix_faulted_) return 0;
-  if (is_trisc() && hart.call().kernels > core_.kernels_begun_) [[unlikely]] {
-    core_.kernels_begun_ = hart.call().kernels;
-    core_.tensix_.begin_kernel();
-  }
-  const uint64_t now = hart.cycles();
-  words[0] = words[0].after(now - after_last_push_);
-  if (core_.meter) core_.meter->will_push(processor, to_thread);
-  const size_t pushed = core_.tensix_.push(to_thread, words);
-  if (core_.meter) core_.meter->pushed(to_thread, pushed);
-  if (pushed == 0) return 0;
-  after_last_push_ = now + pushed;
-  busy_since = hart.instructions;
-  return pushed;
-}
-
-uint32_t Port::push(std::span<const uint32_t> words) {
-  if (processor == ncrisc || core_.is_ethernet() || words[0] == 0) {
-    fail(ErrorKind::input, "the word {:#010x} is no instruction that this processor can run", words[0]);
-  }
-  uint32_t count = 0;
-  for (const uint32_t pc = hart.pc; count < words.size() && words[count] != 0; ++count)
-    pushing_[count] = tensix::Pushed::of(std::rotr(words[count], 2), pc + 4 * count);
-  return push_words(thread_, std::span(pushing_).first(count));
 }
 
 // Such an access gets here only in a replay.
@@ -92,53 +62,7 @@ inline bool Port::is_in_buffers(uint32_t address) const {
   return address < core_.l1().size() && address >= Meter::watched_l1;
 }
 
-// What kernels and firmware load and store most takes a short way.
 Access Port::load(uint32_t address, uint32_t size, uint32_t& value) {
-  if (size != 4 || is_metered()) return load_any(address, size, value);
-  if (address >= address::gprs) return load_word(address & ~3U, value);
-  if (address - address::overlay >= Overlay::size) return load_any(address, size, value);
-  value = core_.overlay_.load(address - address::overlay);
-  return Access::passive;
-}
-
-Access Port::store(uint32_t address, uint32_t size, uint32_t value) {
-  if (address - address::overlay < Overlay::size && !core_.meter) {
-    core_.overlay_.store(address - address::overlay, value);
-    return Access::active;
-  }
-  if (address - address::push < (owns_thread_ ? 0x1'0000 : processor == brisc ? 0x3'0000 : 0))
-    return push_stored(thread_ + ((address - address::push) >> 16), value);
-  if (address - address::noc < 0x2'0000 && !core_.nius_[address >> 16 & 1].sends(address % 0x1'0000)) {
-    core_.nius_[address >> 16 & 1].store(address % 0x1'0000, value);
-    return Access::active;
-  }
-  return owns_thread_ ? store_setting(address, size, value) : store_any(address, size, value);
-}
-
-[[gnu::noinline]] Access Port::store_setting(uint32_t address, uint32_t size, uint32_t value) {
-  tensix::Tensix& tensix = core_.tensix_;
-  if (const uint32_t index = (address - address::mop_config) / 4; index < 9) {
-    tensix.frontend(thread_).mop.config[index] = value;
-    return Access::active;
-  }
-  if (!tensix.is_idle(thread_) || !tensix.is_settled(thread_)) return store_any(address, size, value);
-  if (const uint32_t index = (address - address::gprs) / 4; index < 64) {
-    tensix.registers.threads[thread_].gpr[index] = value;
-  } else if (const uint32_t word = (address - address::config) / 4; word < config::bank_words(core_.arch)) {
-    tensix.write_config(0, word, value);
-  } else {
-    return store_any(address, size, value);
-  }
-  if (is_metered()) core_.meter->stored(processor, address, value);
-  return Access::active;
-}
-
-[[gnu::noinline]] Access Port::push_stored(uint32_t to_thread, uint32_t value) {
-  tensix::Pushed word = tensix::Pushed::of(value, hart.pc);
-  return push_words(to_thread, {&word, 1}) != 0 ? Access::active : Access::blocked;
-}
-
-[[gnu::noinline]] Access Port::load_any(uint32_t address, uint32_t size, uint32_t& value) {
   if (is_in_buffers(address)) [[unlikely]] {
     return core_.noc_.replay->load(core_, *this, address & -size, size, value);
   }
@@ -165,7 +89,10 @@ Access Port::load_word(uint32_t address, uint32_t& value) {
   return Access::passive;
 }
 
-[[gnu::noinline]] Access Port::store_any(uint32_t address, uint32_t size, uint32_t value) {
+Access Port::store(uint32_t address, uint32_t size, uint32_t value) {
+  if (riscv::Shortcut* const way = shortcut(address, true)) {
+    if (const Access access = way(*this, address, value); access != Access::declined) return access;
+  }
   if (is_in_buffers(address)) [[unlikely]] {
     return core_.noc_.replay->store(core_, *this, address & -size, size, value);
   }
@@ -278,7 +205,7 @@ std::string Port::awaited() const {
   }
   const std::span<const riscv::Watch> watches = hart.watches();
   std::string what = "nothing, in an endless loop";
-  for (const auto& [at, size, value] : watches) {
+  for (const auto& [at, size, value, place] : watches) {
     if (const uint32_t offset = at - address::overlay; offset < Overlay::size) {
       if (core_.overlay_.counts_pushed(offset)) return fmt::format("tiles in circular buffer {}", offset >> 12);
       if (core_.overlay_.counts_popped(offset)) return fmt::format("room in circular buffer {}", offset >> 12);

@@ -3,22 +3,15 @@
 
 namespace sfpusim::riscv {
 
-template <class Work>
-Access Hart::for_block(uint32_t at, uint64_t before, Work work) {
-  pc = at;
-  instructions = before;
-  try {
-    return work();
-  } catch (...) {
-    failure_ = std::current_exception();
-    return Access::blocked;
-  }
+Access Hart::keep_failure() noexcept {
+  failure_ = std::current_exception();
+  return Access::blocked;
 }
 
 Hart::BlockAccess* Hart::access_for_block(Kind kind) {
   constexpr auto through = []<Access (Hart::*access)(uint32_t, uint32_t)>() -> BlockAccess* {
-    return [](Hart* hart, uint32_t address, uint32_t at, uint64_t before, uint32_t rd_or_value) {
-      return hart->for_block(at, before, [&] { return (hart->*access)(address, rd_or_value); });
+    return [](Hart* hart, uint32_t address, uint32_t rd_or_value) {
+      return hart->guarded([&] { return (hart->*access)(address, rd_or_value); });
     };
   };
   switch (kind) {
@@ -33,20 +26,22 @@ Hart::BlockAccess* Hart::access_for_block(Kind kind) {
   }
 }
 
-Access Hart::push_for_block(Hart* hart, uint32_t length, uint32_t at, uint64_t before) {
-  const auto* words = reinterpret_cast<const uint32_t*>(hart->code_.at(at));
-  for (uint32_t done = 0, pushed = 0; done < length; done += pushed) {
-    const Access access = hart->for_block(at + 4 * done, before + done, [&] {
-      pushed = hart->device_->push({words + done, std::min(length - done, longest_push)});
-      return pushed == 0 ? Access::blocked : Access::active;
-    });
-    if (access == Access::blocked) return access;
-  }
-  return Access::active;
+Access Hart::push_for_block(Hart* hart, uint32_t length) {
+  return hart->guarded([&] {
+    for (;;) {
+      const auto* words = reinterpret_cast<const uint32_t*>(hart->code_.at(hart->pc));
+      const uint32_t pushed = hart->device_->push({words, std::min(length, longest_push)});
+      if (pushed == length) return Access::active;
+      if (pushed == 0) return Access::blocked;
+      length -= pushed;
+      hart->pc += 4 * pushed;
+      hart->instructions += pushed;
+    }
+  });
 }
 
-uint32_t Hart::jump_for_block(Hart* hart, uint32_t target, uint32_t at, uint64_t before, uint32_t word) {
-  hart->for_block(at, before, [&] { return hart->note_jump(word, target), Access::passive; });
+uint32_t Hart::jump_for_block(Hart* hart, uint32_t target, uint32_t word) {
+  hart->note_jump(word, target);
   return target;
 }
 

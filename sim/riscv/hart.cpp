@@ -33,7 +33,7 @@ void Hart::run_atomic(const Decoded& in) {
   const auto old = read_as<uint32_t>(place);
   const uint32_t value = atomic_operation(in.word, old, x[in.rs2]).value_or(old);
   if (value != old) idle_.changed_something();
-  idle_.loaded(address, 4, old);
+  idle_.loaded({address, 4, old, place});
   std::memcpy(place, &value, sizeof value);
   x[in.rd] = old;
 }
@@ -88,7 +88,7 @@ Hart::Exit Hart::interpret(DecodeCache& cache) {
   uint32_t at = pc;
   uint32_t target = 0;
   const Ram code = code_;
-  const auto catch_up = [&] { instructions += (at - std::exchange(pc, at)) / 4; };
+  const auto catch_up = [&]() __attribute__((always_inline)) { instructions += (at - std::exchange(pc, at)) / 4; };
   const auto is_done = [&](Access access) {
     if (access != Access::passive) idle_.changed_something();
     return access != Access::blocked;
@@ -106,7 +106,7 @@ Hart::Exit Hart::interpret(DecodeCache& cache) {
     const auto loads = [&]<class T>(T) __attribute__((always_inline)) {
       const uint8_t* place = ram_at((a + in.imm) & -sizeof(T), loadable_);
       if (place == nullptr) return catch_up(), is_done(load<T>(a + in.imm, in.rd));
-      idle_.loaded(a + in.imm, sizeof(T), read_as<std::make_unsigned_t<T>>(place));
+      idle_.loaded({a + in.imm, sizeof(T), read_as<std::make_unsigned_t<T>>(place), place});
       x[in.rd] = read_as<T>(place);  // NOLINT(bugprone-signed-char-misuse)
       return true;
     };
@@ -114,11 +114,11 @@ Hart::Exit Hart::interpret(DecodeCache& cache) {
       uint8_t* place = ram_at((a + in.imm) & -sizeof(T), storable_);
       if (place == nullptr) return catch_up(), is_done(store<T>(a + in.imm, value));
       // A loop that stores what is there already would still undo another's write, so that place is watched too.
-      read_as<T>(place) == value ? idle_.loaded(a + in.imm, sizeof(T), value) : idle_.changed_something();
+      read_as<T>(place) == value ? idle_.loaded({a + in.imm, sizeof(T), value, place}) : idle_.changed_something();
       std::memcpy(place, &value, sizeof value);
       return true;
     };
-    const auto falls_through = [&](bool taken) {
+    const auto falls_through = [&](bool taken) __attribute__((always_inline)) {
       if (!is_predicted(at, taken, in.imm)) stalls += costs_->mispredict;
       target = at + in.imm;
       return !taken;
@@ -219,18 +219,9 @@ void Hart::restart(uint32_t start, bool as_kernel) {
   call_.kernels += as_kernel ? 1 : 0;
 }
 
-bool Hart::is_woken(Device& device) const {
-  for (const Watch& watch : idle_.watches()) {
-    uint32_t value = 0;
-    if (const uint8_t* place = ram_at(watch.address & ~3U)) {
-      const uint32_t word = read_as<uint32_t>(place) >> 8 * (watch.address & -watch.size & 3);
-      value = watch.size == 4 ? word : word & ((1U << 8 * watch.size) - 1);
-    } else if (device.load(watch.address, watch.size, value) != Access::passive) {
-      return true;
-    }
-    if (value != watch.value) return true;
-  }
-  return false;
+bool Hart::has_changed(const Watch& watch, Device& device) {
+  uint32_t value = 0;
+  return device.load(watch.address, watch.size, value) != Access::passive || value != watch.value;
 }
 
 void Hart::abandon_kernel() {

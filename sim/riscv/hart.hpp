@@ -53,8 +53,24 @@ class Hart {
   /// Leaves reset at `start`. With `as_kernel`, that counts as the last call's work.
   void restart(uint32_t start, bool as_kernel = false);
 
+  /// For work that translated code calls, through which no exception can pass. If it throws, the access is blocked, and
+  /// `run` throws in its place.
+  template <class Work>
+  Access guarded(Work work) noexcept {
+    try {
+      return work();
+    } catch (...) {
+      return keep_failure();
+    }
+  }
+
   /// For a parked hart: whether anything that it polls has changed.
-  bool is_woken(Device& device) const;
+  bool is_woken(Device& device) const {
+    for (const Watch& watch : idle_.watches()) {
+      if (watch.place != nullptr ? watch.has_changed_in_ram() : has_changed(watch, device)) return true;
+    }
+    return false;
+  }
   [[nodiscard]] std::span<const Watch> watches() const { return idle_.watches(); }
 
   /// From now on, loads from this much of the start of shared RAM go to the device.
@@ -64,6 +80,7 @@ class Hart {
     storable_.size = std::min(address - shared_.base, shared_.size);
     loadable_.size = storable_.size - (loadable_.base - shared_.base);
   }
+  [[nodiscard]] const Ram& shared() const { return shared_; }
   [[nodiscard]] const Ram& local() const { return local_; }
 
   /// The part of `cycles()` that was spent in kernels.
@@ -95,14 +112,14 @@ class Hart {
   void set_in_kernel(bool in_kernel);
   void note_jump(uint32_t word, uint32_t target);
 
-  // What a translated block calls, at the instruction `at`, which has `before` others before it. No exception can
-  // pass through a block, so one is kept in `failure_`, and the access is blocked.
-  using BlockAccess = Access(Hart*, uint32_t address, uint32_t at, uint64_t before, uint32_t rd_or_value);
+  static bool has_changed(const Watch& watch, Device& device);
+
+  // What a translated block calls, once it has brought `pc` and `instructions` up to date.
+  using BlockAccess = Access(Hart*, uint32_t address, uint32_t rd_or_value);
   static BlockAccess* access_for_block(Kind kind);
-  static Access push_for_block(Hart* hart, uint32_t length, uint32_t at, uint64_t before);
-  static uint32_t jump_for_block(Hart* hart, uint32_t target, uint32_t at, uint64_t before, uint32_t word);
-  template <class Work>
-  Access for_block(uint32_t at, uint64_t before, Work work);
+  static Access push_for_block(Hart* hart, uint32_t length);
+  static uint32_t jump_for_block(Hart* hart, uint32_t target, uint32_t word);
+  Access keep_failure() noexcept;
 
   const ChipCosts* costs_;
   Ram shared_;
@@ -124,7 +141,8 @@ template <class T>
   uint32_t value = 0;
   const Access access = device_->load(address, sizeof(T), value);
   if (access != Access::blocked) x[rd] = static_cast<T>(value);  // NOLINT(bugprone-signed-char-misuse): as lb does.
-  if (access == Access::passive) idle_.loaded(address, sizeof(T), value);
+  if (access == Access::passive && idle_.is_watching())
+    idle_.loaded({address, sizeof(T), value, ram_at(address & -sizeof(T))});
   return access;
 }
 

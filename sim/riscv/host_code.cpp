@@ -9,6 +9,7 @@
 
 #include "base/mapping.hpp"
 #include "sim/riscv/host_alu.hpp"
+#include "sim/riscv/likely_addresses.hpp"
 
 namespace sfpusim::riscv {
 
@@ -32,6 +33,7 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
     hart_ = &hart;
     if (enter_ == nullptr) emit_entry_and_exits();
     start_ = pc;
+    likely_ = likely_addresses(hart, pc, words);
     in_eax_ = discarded;
     const void* entry = emit_comparison(words);
     const uint32_t end = pc + 4 * words.size();
@@ -47,12 +49,8 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
 
   void link(uint32_t pc, const void* entry) override { links()[link_of(pc)] = entry; }
 
-  Hart::Exit run(Hart& hart, uint32_t pc) override {
-    return enter_ != nullptr ? enter_(&hart, pc) : Hart::Exit{pc, Hart::Exit::untranslated};
-  }
-
  private:
-  static constexpr size_t most_bytes_a_word = 256;
+  static constexpr size_t most_bytes_a_word = 320;
   static constexpr uint32_t link_count = 1 << 14;
   /// Puts all the registers within a byte's reach of rbx.
   static constexpr int bias = 64;
@@ -161,13 +159,17 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
     retire(in.rd);
   }
 
-  /// Its second argument is in esi, and any fifth in r8.
+  /// Its arguments after the first are in esi and rdx.
   template <class Function>
-  void call_hart(Function* function) {
-    lea(rdi, ptr[rbx - bias]), mov(edx, at_), lea(rcx, ptr[r15 + (at_ - start_) / 4]);
+  void call_out(Function* function) {
+    mov(field(hart_->pc), at_), lea(rax, ptr[r15 + (at_ - start_) / 4]), mov(field(hart_->instructions), rax);
     const auto target = reinterpret_cast<intptr_t>(function);
     if (std::abs(target - reinterpret_cast<intptr_t>(getCurr())) < 0x7fff'0000) return call(function);
     mov(rax, target), call(rax);
+  }
+  template <class Function>
+  void call_hart(Function* function) {
+    lea(rdi, ptr[rbx - bias]), call_out(function);
   }
 
   void take_access() {
@@ -182,33 +184,40 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
     in_eax_ = discarded;
   }
 
+  /// The likely way is tried in line, and the others after the block.
   void emit_access(const Decoded& in) {
-    using enum Kind;
-    const int size = in.kind == lw || in.kind == sw ? 4 : in.kind == lb || in.kind == lbu || in.kind == sb ? 1 : 2;
-    const Ram& shared = in.kind >= sb ? hart_->storable_ : hart_->loadable_;
-    const uint32_t local_base = hart_->local_.base;
-    fetch(in.rs1);
-    CodeGenerator::add(eax, in.imm - local_base);
+    const bool stores = in.kind >= Kind::sb;
+    const uint32_t likely = likely_[(at_ - start_) / 4];
+    const Ram* const shared = stores ? &hart_->storable_ : &hart_->loadable_;
     Xbyak::Label& done = label();
-    cmp(eax, field(hart_->local_.size));
-    jae(rarely([=, this, &shared, &done] {
-          Xbyak::Label& device = label();
-          lea(esi, ptr[rax + static_cast<int32_t>(local_base)]), mov(eax, esi),
-              CodeGenerator::sub(eax, field(shared.base));
-          cmp(eax, field(shared.size)), jae(device);
-          mov(rdx, field(shared.bytes)), access_ram(in, size, rdx), jmp(done, T_NEAR);
-          L(device), access_device(in), jmp(done, T_NEAR);
-        }),
-        T_NEAR);
-    access_ram(in, size, r12);
+    Xbyak::Label& elsewhere = rarely([=, this, &done] {
+      for (const Ram* ram : {&hart_->local_, shared}) {
+        Xbyak::Label& next = label();
+        in_eax_ = discarded, try_ram(in, *ram, next), jmp(done, T_NEAR), L(next);
+      }
+      access_device(in), jmp(done, T_NEAR);
+    });
+    Shortcut* const shortcut = size_of(in.kind) == 4 ? hart_->device_->shortcut(likely, stores) : nullptr;
+    shortcut != nullptr ? try_shortcut(in, shortcut, elsewhere)
+                        : try_ram(in, shared->holds(likely) ? *shared : hart_->local_, elsewhere);
     L(done);
-    in_eax_ = in.kind >= sb ? discarded : in.rd;
+    in_eax_ = stores ? discarded : in.rd;
   }
 
-  /// At the offset in eax, which the hardware rounds down.
-  void access_ram(const Decoded& in, int size, const Xbyak::Reg64& ram) {
-    if (size > 1) and_(eax, -size);
-    const Xbyak::Address place = Xbyak::AddressFrame(8 * size)[ram + rax];
+  static int size_of(Kind kind) {
+    using enum Kind;
+    return kind == lw || kind == sw ? 4 : kind == lb || kind == lbu || kind == sb ? 1 : 2;
+  }
+
+  void try_ram(const Decoded& in, const Ram& ram, Xbyak::Label& elsewhere) {
+    const bool is_local = &ram == &hart_->local_;
+    const int size = size_of(in.kind);
+    fetch(in.rs1);
+    if (const uint32_t offset = in.imm - (is_local ? ram.base : 0)) add(eax, offset);
+    if (!is_local) sub(eax, field(ram.base)), mov(rdx, field(ram.bytes));
+    cmp(eax, field(ram.size)), jae(elsewhere, T_NEAR);
+    if (size > 1) and_(eax, -size);  // The hardware rounds an address down.
+    const Xbyak::Address place = Xbyak::AddressFrame(8 * size)[(is_local ? r12 : rdx) + rax];
     if (in.kind >= Kind::sb) {
       const Xbyak::Reg value = ecx.changeBit(8 * size);
       mov(ecx, x(in.rs2)), cmp(place, value), cmovne(r13d, r14d), mov(place, value);
@@ -218,8 +227,22 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
     mov(x(in.rd), eax);
   }
 
+  void try_shortcut(const Decoded& in, Shortcut* shortcut, Xbyak::Label& elsewhere) {
+    mov(esi, x(in.rs1));
+    if (in.imm != 0) add(esi, in.imm);
+    mov(rdi, field(hart_->device_)), lea(rdx, x(in.kind == Kind::sw ? in.rs2 : in.rd)), call_out(shortcut);
+    cmp(al, static_cast<uint32_t>(Access::active));
+    ja(rarely([this, &elsewhere] {
+         cmp(al, static_cast<uint32_t>(Access::blocked)), je(exits_[Hart::Exit::blocked]), jmp(elsewhere, T_NEAR);
+       }),
+       T_NEAR);
+    cmove(r13d, r14d);
+    if (in.kind == Kind::lw) mov(eax, x(in.rd));
+  }
+
   void access_device(const Decoded& in) {
-    in.kind >= Kind::sb ? mov(r8d, x(in.rs2)) : mov(r8d, in.rd);
+    mov(esi, x(in.rs1)), add(esi, in.imm);
+    in.kind >= Kind::sb ? mov(edx, x(in.rs2)) : mov(edx, in.rd);
     call_hart(Hart::access_for_block(in.kind)), take_access();
     if (in.kind < Kind::sb) mov(eax, x(in.rd));
   }
@@ -257,7 +280,7 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
     in.kind == Kind::jal ? mov(eax, at_ + in.imm) : (fetch(in.rs1), add(eax, in.imm), and_(eax, ~1U));
     Xbyak::Label& noted = label();
     Xbyak::Label& note = rarely(
-        [=, this, &noted] { mov(esi, eax), mov(r8d, in.word), call_hart(&Hart::jump_for_block), jmp(noted, T_NEAR); });
+        [=, this, &noted] { mov(esi, eax), mov(edx, in.word), call_hart(&Hart::jump_for_block), jmp(noted, T_NEAR); });
     cmp(eax, field(hart_->call_.returns_to)), je(note, T_NEAR);
     if (in.rd != discarded) cmp(field(hart_->call_.in_kernel), 0), je(note, T_NEAR);
     L(noted);
@@ -289,13 +312,13 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
   }
 
   Mapping memory_;  ///< The links, and then the code.
-  Hart::Exit (*enter_)(Hart*, uint32_t) = nullptr;
   std::array<const uint8_t*, 4> exits_{};
 
   // Of the block that is being translated.
   const Hart* hart_ = nullptr;
   uint32_t start_ = 0;
   uint32_t at_ = 0;
+  std::vector<uint32_t> likely_;
   uint8_t in_eax_ = discarded;
   std::deque<Xbyak::Label> labels_;
   std::deque<std::function<void()>> rare_;

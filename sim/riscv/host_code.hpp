@@ -24,7 +24,12 @@ class HostCode {
   virtual void link(uint32_t pc, const void* entry) = 0;
 
   /// It leaves as `untranslated` where the linked block is of another address or of other words.
-  virtual Hart::Exit run(Hart& hart, uint32_t pc) = 0;
+  Hart::Exit run(Hart& hart, uint32_t pc) const {
+    return enter_ != nullptr ? enter_(&hart, pc) : Hart::Exit{pc, Hart::Exit::untranslated};
+  }
+
+ protected:
+  Hart::Exit (*enter_)(Hart*, uint32_t) = nullptr;
 };
 
 }  // namespace sfpusim::riscv

@@ -1,42 +1,11 @@
 #include "sim/riscv/poll.hpp"
 
-#include <cstring>
-
-#include "sim/riscv/alu.hpp"
+#include "sim/riscv/trial.hpp"
 
 namespace sfpusim::riscv {
 namespace {
 
 constexpr int longest_poll = 12;
-
-uint32_t word_in(const Ram& ram, uint32_t address) {
-  uint32_t word = 0;
-  std::memcpy(&word, ram.at(address & ~3U), sizeof word);
-  return word;
-}
-
-uint32_t loaded_part(Kind kind, uint32_t address, uint32_t word) {
-  if (kind == Kind::lw) return word;
-  const int bits = kind == Kind::lb || kind == Kind::lbu ? 8 : 16;
-  const uint32_t part = word >> 8 * (address % 4) & ((1U << bits) - 1);
-  return kind == Kind::lb || kind == Kind::lh ? sign_extended(part, bits) : part;
-}
-
-/// Polls are mostly made of the instructions named here, for which the general way is slow.
-uint32_t result_of(const Decoded& in, uint32_t a, uint32_t b) {
-  switch (in.kind) {
-    case Kind::lui: return in.imm;
-    case Kind::addi: return a + in.imm;
-    case Kind::andi: return a & in.imm;
-    case Kind::slli: return a << in.rs2;
-    case Kind::srli: return a >> in.rs2;
-    case Kind::add: return a + b;
-    case Kind::sub: return a - b;
-    case Kind::bit_and: return a & b;
-    default:
-      return (in.kind < Kind::add ? immediate_operation(in.word, a) : register_operation(in.word, a, b)).value_or(0);
-  }
-}
 
 /// In a branch's funct3, the upper two bits choose the comparison and the lowest negates it.
 bool is_taken(uint32_t word, uint32_t a, uint32_t b) {

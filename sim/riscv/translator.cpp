@@ -2,8 +2,6 @@
 
 #include <algorithm>
 
-#include "sim/riscv/host_code.hpp"
-
 namespace sfpusim::riscv {
 namespace {
 
@@ -34,17 +32,11 @@ std::unique_ptr<Translator> Translator::create(size_t capacity, uint8_t visits) 
 
 Translator::Translator(std::unique_ptr<HostCode> code, uint8_t visits)
     : code_(std::move(code)), visits_to_translate_(visits) {}
-Translator::~Translator() = default;
 
-Hart::Exit Translator::run(Hart& hart, uint32_t pc) {
-  for (;;) {
-    const Hart::Exit exit = code_->run(hart, pc);
-    if (exit.why != Hart::Exit::untranslated) return exit;
-    pc = exit.pc;
-    const void* entry = find(hart, pc);
-    if (entry == nullptr) return exit;
-    code_->link(pc, entry);
-  }
+bool Translator::link(const Hart& hart, uint32_t pc) {
+  const void* entry = find(hart, pc);
+  if (entry != nullptr) code_->link(pc, entry);
+  return entry != nullptr;
 }
 
 const void* Translator::find(const Hart& hart, uint32_t pc) {

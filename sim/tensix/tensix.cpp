@@ -36,15 +36,13 @@ inline bool Tensix::extends_block(const Thread& thread) const {
 }
 
 // Setting up and synchronising come a word at a time, with nothing in the way.
-size_t Tensix::push(uint32_t thread, std::span<const Pushed> words) {
-  Thread& t = threads_[thread];
-  if (!t.frontend.empty()) return t.frontend.enqueue(words);
-  const TensixUnit unit = units_[words[0].word >> 24];
-  if (words.size() != 1 || unit == TensixUnit::expander || !t.gate.is_open() || !is_plain(t, unit) ||
+size_t Tensix::push_one(Thread& t, const Pushed& word) {
+  const TensixUnit unit = units_[word.word >> 24];
+  if (!t.frontend.empty() || unit == TensixUnit::expander || !t.gate.is_open() || !is_plain(t, unit) ||
       t.frontend.replay().is_recording()) {
-    return push_any(t, words);
+    return push_any(t, {&word, 1});
   }
-  return issue(t, words, unit) != 0 ? 1 : t.frontend.enqueue(words);
+  return issue(t, {&word, 1}, unit) != 0 ? 1 : t.frontend.enqueue({&word, 1});
 }
 
 [[gnu::noinline]] size_t Tensix::push_any(Thread& t, std::span<const Pushed> words) {

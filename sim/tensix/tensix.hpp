@@ -55,7 +55,9 @@ class Tensix {
   CycleSink* cycle_sink = nullptr;
 
   /// Returns how many the thread's queue had room for.
-  size_t push(uint32_t thread, std::span<const Pushed> words);
+  size_t push(uint32_t thread, std::span<const Pushed> words) {
+    return words.size() == 1 ? push_one(threads_[thread], words[0]) : push_any(threads_[thread], words);
+  }
 
   /// Lets a waiting thread go on, and says whether it did.
   bool advance(uint32_t thread) { return !is_idle(thread) && drain(threads_[thread]); }
@@ -122,6 +124,7 @@ class Tensix {
     return unit != TensixUnit::vector && shadow_ == nullptr && is_settled(thread);
   }
   [[nodiscard]] bool extends_block(const Thread& thread) const;
+  size_t push_one(Thread& t, const Pushed& word);
   size_t push_any(Thread& t, std::span<const Pushed> words);
   bool drain(Thread& thread);
   /// Returns how many went to their units. It stops at one that must wait, and at a MOP or a REPLAY.

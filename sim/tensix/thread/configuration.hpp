@@ -5,8 +5,18 @@
 
 namespace sfpusim::tensix {
 
-/// Writes a word of the shared configuration, with all that follows from it.
-void write_config(Registers& registers, uint32_t bank, uint32_t index, uint32_t value);
+/// Whether nothing follows from writing this word of the shared configuration.
+constexpr bool is_plain_config(Arch arch, uint32_t index) {
+  return index < config::first_global_word.on(arch).word && index != config::state_reset.on(arch).word;
+}
+
+/// For a word that is not plain, and has been written.
+void follow_config(Registers& registers, uint32_t bank, uint32_t index);
+
+inline void write_config(Registers& registers, uint32_t bank, uint32_t index, uint32_t value) {
+  registers.config[bank][index] = value;
+  if (!is_plain_config(registers.arch, index)) follow_config(registers, bank, index);
+}
 
 Cycles configure(uint32_t word, const Context& context);
 

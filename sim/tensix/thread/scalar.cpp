@@ -164,12 +164,9 @@ Cycles run_atomic(uint32_t word, const Context& context) {
   return memory_cycles;
 }
 
-}  // namespace
-
-Cycles run_scalar(uint32_t word, const Context& context) {
+[[gnu::noinline]] Cycles run_any(uint32_t word, const Context& context) {
   const uint32_t mapped = address::local_ram + 4 * bit_field(word, 17, 0);
   switch (opcode_of(word)) {
-    case Opcode::setdmareg: set_half_gpr(context, bit_field(word, 6, 0), bit_field(word, 23, 8)); return 1;
     case Opcode::adddmareg:
     case Opcode::subdmareg:
     case Opcode::muldmareg:
@@ -189,6 +186,15 @@ Cycles run_scalar(uint32_t word, const Context& context) {
     case Opcode::atcas: return run_atomic(word, context);
     default: return 1;  // DMANOP, and FLUSHDMA, which finds nothing in flight.
   }
+}
+
+}  // namespace
+
+// Most of this unit's words are SETDMAREG.
+Cycles run_scalar(uint32_t word, const Context& context) {
+  if (opcode_of(word) != Opcode::setdmareg) return run_any(word, context);
+  set_half_gpr(context, bit_field(word, 6, 0), bit_field(word, 23, 8));
+  return 1;
 }
 
 }  // namespace sfpusim::tensix

@@ -14,6 +14,7 @@ namespace {
 constexpr uint32_t code_words = 400;
 constexpr uint32_t data_start = 0x2000;
 constexpr uint32_t local_start = 0xffb0'0000;
+constexpr uint32_t device_start = 0xffe0'0000;
 
 /// Notes all that a device can see, and answers by a seeded draw.
 struct Witness : Device {
@@ -35,6 +36,21 @@ struct Witness : Device {
     return value = address * 0x81, answer(address, size);
   }
   Access store(uint32_t address, uint32_t size, uint32_t value) override { return answer(address, value + size); }
+  /// It is offered at any address, and takes every other word of the device's.
+  template <bool stores>
+  static Access take_odd_words(Device& device, uint32_t address, uint32_t& value) noexcept {
+    auto& self = static_cast<Witness&>(device);
+    if (address < device_start || address / 4 % 2 == 0) return Access::declined;
+    return self.hart.guarded([&] {
+      uint32_t loaded = 0;
+      const Access access = stores ? self.store(address, 4, value) : self.load(address, 4, loaded);
+      if (!stores && access != Access::blocked) value = loaded;
+      return access;
+    });
+  }
+  [[nodiscard]] Shortcut* shortcut(uint32_t address, bool stores) const override {
+    return address % 3 == 0 ? nullptr : stores ? take_odd_words<true> : take_odd_words<false>;
+  }
   uint32_t push(std::span<const uint32_t> words) override {
     return answer(words.size(), words[0]) == Access::blocked ? 0 : std::min<uint32_t>(words.size(), 1 + random() % 40);
   }
@@ -55,7 +71,7 @@ struct Witness : Device {
   }
 };
 
-/// x1 to x4 are results, x5 to x7 point into the two RAMs and at a device, and x8 into the code.
+/// x1 to x4 are results, x5 to x7 point into the two RAMs and at a device in some order, and x8 into the code.
 void add_instruction(rv32::Code& code, std::mt19937& random) {
   const auto pick = [&](std::initializer_list<uint32_t> choices) { return choices.begin()[random() % choices.size()]; };
   const auto any = [&](uint32_t count) { return static_cast<rv32::Register>(random() % count); };
@@ -101,8 +117,9 @@ TEST_CASE("translated code does what the interpreter does, to the cycle") {
     Witness translated;
     for (int stretch = 0; stretch < 12; ++stretch) {
       const uint32_t start = 4 * (random() % code_words);
-      Gprs x{0, 0x8000'0000, ~0U, 0, 0, data_start, local_start, 0xffe0'0000, 16};
+      Gprs x{0, 0x8000'0000, ~0U, 0, 0, data_start, local_start, device_start, 16};
       x[3] = random(), x[4] = random() % 40;
+      std::rotate(&x[5], &x[5 + random() % 3], &x[8]);  // A block has to work where it was not expected to go.
       for (Witness* each : {&interpreted, &translated}) {
         std::ranges::copy(code.words, each->memory.begin());
         if (stretch % 3 == 0) each->hart.restart(start), each->hart.x = x;
