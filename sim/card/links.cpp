@@ -21,7 +21,7 @@ Links::Link& Links::link(uint32_t noc, Coordinates at, Way way) {
   return links_[((noc * grid_.size.y + at.y) * grid_.size.x + at.x) * ways + way];
 }
 
-void Links::cross(Packet& packet, Coordinates at, Way way) {
+[[gnu::always_inline]] inline void Links::cross(Packet& packet, Coordinates at, Way way) {
   Link& own = link(packet.noc, at, way);
   const Node* ahead = std::exchange(own.written, packet.written);
   const bool blocked = way < inward && own.free_at > packet.now && packet.written != nullptr && ahead != nullptr &&

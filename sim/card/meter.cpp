@@ -66,14 +66,14 @@ void Meter::take(CoreSteps& steps) {
   start();
 }
 
-inline void Meter::add(uint32_t track, TrackStep::Kind kind, uint32_t what, uint32_t core) {
+[[gnu::always_inline]] inline void Meter::add(uint32_t track, TrackStep::Kind kind, uint32_t what, uint32_t core) {
   Track& t = tracks_[track];
   const uint32_t cycles = std::max(std::exchange(t.issuing, 0), std::exchange(t.in_unit, 0));
   if (cycles == 0 && kind == TrackStep::Kind::nothing) return;
-  TrackStep& step = steps_.tracks[track].emplace_back();
-  step = {cycles, what, static_cast<uint16_t>(core), kind, t.stage};
+  const TrackStep step{cycles, what, static_cast<uint16_t>(core), kind, t.stage};
+  steps_.tracks[track].push_back(step);
   // Thousands of tracks grow at once, which is more than a host can follow by itself.
-  __builtin_prefetch(&step + 8, 1);
+  __builtin_prefetch(&steps_.tracks[track].back() + 16, 1);
 }
 
 inline uint32_t Meter::raise(uint32_t track) {
@@ -182,7 +182,10 @@ void Meter::will_push(uint32_t processor, uint32_t thread) {
   const uint64_t word = threads_[thread].pushed++;
   if (!harts_[processor]->call().in_kernel) return;
   catch_up(processor);
-  if (processors_[processor].since_mark < mark_interval) return;
+  if (processors_[processor].since_mark >= mark_interval) mark(processor, thread, word);
+}
+
+[[gnu::noinline]] void Meter::mark(uint32_t processor, uint32_t thread, uint64_t word) {
   processors_[processor].since_mark = 0;
   if (processor != brisc) tracks_[processor].stage = tracks_[track_of(thread)].stage;
   threads_[thread].marks.push_back({word, raise(processor)});

@@ -102,6 +102,7 @@ class Meter final : public tensix::CycleSink {
   void catch_up(uint32_t processor);
   void raise_count(uint32_t track);
   void await_count(uint32_t processor, const riscv::Poll& poll);
+  void mark(uint32_t processor, uint32_t thread, uint64_t word);
   void await_pushes(uint32_t thread, bool only_first);
   void change_semaphore(uint32_t track, std::vector<uint32_t>& changes);
   void await_change(uint32_t track, std::vector<uint32_t>& changes, uint32_t spare);

@@ -73,8 +73,7 @@ Access Port::load(uint32_t address, uint32_t size, uint32_t& value) {
   }
   const Access access = load_word(address & ~3U, value);
   if (is_metered() && access != Access::blocked)
-    core_.meter->loaded(processor, {hart.x, hart.pc, address & ~3U, code_at(hart.pc), hart.local(), *core_.decoded_},
-                        value);
+    core_.meter->loaded(processor, {hart.x, hart.pc, address & ~3U, hart.code(), hart.local(), *core_.decoded_}, value);
   if (size < 4) value = value >> 8 * (address & -size & 3) & ((1U << 8 * size) - 1);
   return access;
 }

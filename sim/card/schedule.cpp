@@ -5,6 +5,7 @@
 #include <queue>
 
 #include "sim/card/links.hpp"
+#include "sim/card/paths.hpp"
 
 namespace sfpusim::card {
 namespace {
@@ -12,27 +13,6 @@ namespace {
 constexpr uint32_t nobody = ~0U;
 /// A timeline leaves out pauses shorter than this part of a launch.
 constexpr uint64_t span_resolution = 1000;
-
-/// A time, and how the path that led to it was spent.
-struct Moment {
-  uint64_t time = 0;
-  std::array<uint32_t, stage_count> by_stage{};
-
-  void spend(uint64_t cycles, Stage stage) {
-    time += cycles;
-    by_stage[static_cast<size_t>(stage)] += cycles;
-  }
-
-  [[nodiscard]] Moment after(uint64_t cycles, Stage stage) const {
-    Moment later = *this;
-    later.spend(cycles, stage);
-    return later;
-  }
-
-  void reach(const Moment& other) {
-    if (other.time > time) *this = other;
-  }
-};
 
 /// A track goes on until it needs a signal that has no time yet. Only transfers compete with each other, so only they
 /// are taken in the order of time.
@@ -65,6 +45,8 @@ class Scheduler {
     return end_;
   }
 
+  [[nodiscard]] const Paths& paths() const { return paths_; }
+
   void take_spans(std::vector<Span>& spans, uint64_t offset) const {
     for (const Runner& runner : runners_) {
       const size_t first = spans.size();
@@ -80,9 +62,13 @@ class Scheduler {
 
  private:
   struct Signal {
-    Moment raised;
-    uint32_t first_waiter = nobody;
-    bool is_raised = false;
+    static constexpr uint64_t never = ~uint64_t{0};
+
+    /// Until it is raised, the leg's place holds its first waiter. There are millions of signals.
+    Moment raised{never, nobody};
+
+    [[nodiscard]] bool is_raised() const { return raised.time != never; }
+    uint64_t& first_waiter() { return raised.leg; }
   };
 
   struct Runner {
@@ -110,7 +96,8 @@ class Scheduler {
     for (; !runner.steps.empty(); runner.steps = runner.steps.subspan(1)) {
       const TrackStep& step = runner.steps.front();
       const uint64_t start = runner.now.time;
-      runner.now.spend(step.cycles, step.stage);
+      __builtin_prefetch(&step + 8);  // Hundreds of tracks are read at once, which a host cannot follow by itself.
+      runner.now = paths_.after(runner.now, step.cycles, step.stage);
       if (step.kind == TrackStep::Kind::barrier && step.what < runner.counted.size())
         runner.now.reach(runner.counted[step.what]);
       note_span(runner, start, step.stage);
@@ -118,10 +105,14 @@ class Scheduler {
         case TrackStep::Kind::nothing:
         case TrackStep::Kind::barrier: break;
         case TrackStep::Kind::raise: raise(signals_[runner.core][step.what], runner.now, latency_, step.stage); break;
-        case TrackStep::Kind::send: senders_.emplace(runner.now.time, index); return;
+        case TrackStep::Kind::send: {
+          const NocRequest& request = cores_[runner.core].transfers[step.what];
+          __builtin_prefetch(&request), __builtin_prefetch(&request.linked);
+          return senders_.emplace(runner.now.time, index);
+        }
         case TrackStep::Kind::await: {
           Signal& signal = signals_[step.core][step.what];
-          if (!signal.is_raised) return void(runner.next_waiter = std::exchange(signal.first_waiter, index));
+          if (!signal.is_raised()) return void(runner.next_waiter = std::exchange(signal.first_waiter(), index));
           runner.now.reach(signal.raised);
         }
       }
@@ -134,13 +125,12 @@ class Scheduler {
     ready_.push_back(index);
   }
 
-  void raise(Signal& signal, const Moment& when, uint64_t delay, Stage stage) {
-    signal.raised = when;
-    signal.raised.spend(delay, stage);
-    signal.is_raised = true;
-    for (uint32_t index = std::exchange(signal.first_waiter, nobody); index != nobody;
-         index = runners_[index].next_waiter) {
-      runners_[index].now.reach(signal.raised);
+  [[gnu::always_inline]] void raise(Signal& signal, Moment when, uint64_t delay, Stage stage) {
+    const uint32_t first = signal.is_raised() ? nobody : signal.first_waiter();
+    const Moment seen = signal.raised = paths_.after(when, delay, stage);
+    __builtin_prefetch(&signal + 16);
+    for (uint32_t index = first; index != nobody; index = runners_[index].next_waiter) {
+      runners_[index].now.reach(seen);
       resume(index);
     }
   }
@@ -152,7 +142,7 @@ class Scheduler {
     const TrackStep& step = runner.steps.front();
     const NocRequest& request = cores_[runner.core].transfers[step.what];
     const Links::Delays delays = links_.send(grid_.cores[runner.core].node.at, request, runner.now.time);
-    const Moment answered = runner.now.after(delays.answered, step.stage);
+    const Moment answered = paths_.after(runner.now, delays.answered, step.stage);
 
     runner.counted.resize(128);
     const auto counter = [&](uint32_t which) -> Moment& { return runner.counted[64 * request.noc + which]; };
@@ -161,7 +151,8 @@ class Scheduler {
       counter(Niu::first_outstanding + request.transaction).reach(answered);
     }
     if (request.kind == NocRequest::Kind::write)
-      counter(Niu::writes_sent + (request.acknowledged ? 0 : 1)).reach(runner.now.after(delays.left, step.stage));
+      counter(Niu::writes_sent + (request.acknowledged ? 0 : 1))
+          .reach(paths_.after(runner.now, delays.left, step.stage));
     if (request.arrival != 0) raise(signals_[runner.core][request.arrival], runner.now, delays.arrived, step.stage);
     resume(index);
   }
@@ -185,6 +176,7 @@ class Scheduler {
   std::vector<Runner> runners_;
   std::vector<uint32_t> ready_;
   std::priority_queue<Sender, std::vector<Sender>, std::greater<>> senders_;
+  Paths paths_;
   Moment end_;
 };
 
@@ -198,7 +190,7 @@ void add_launch(CardTiming& timing, Arch arch, const Grid& grid, std::span<const
   if (end.time == 0) return;
   scheduler.take_spans(timing.spans, timing.cycles);
   timing.cycles += end.time;
-  for (size_t stage = 0; stage < stage_count; ++stage) timing.by_stage[stage] += end.by_stage[stage];
+  scheduler.paths().add_by_stage(end, timing.by_stage);
   ++timing.launches;
 }
 

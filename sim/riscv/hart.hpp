@@ -80,6 +80,8 @@ class Hart {
     storable_.size = std::min(address - shared_.base, shared_.size);
     loadable_.size = storable_.size - (loadable_.base - shared_.base);
   }
+  /// What it is running from.
+  [[nodiscard]] const Ram& code() const { return code_; }
   [[nodiscard]] const Ram& shared() const { return shared_; }
   [[nodiscard]] const Ram& local() const { return local_; }
 

@@ -14,8 +14,10 @@ std::vector<uint32_t> likely_addresses(const Hart& hart, uint32_t pc, std::span<
     if (in.kind >= lb && in.kind <= lhu) {
       const Ram& ram = hart.local().holds(address) ? hart.local() : hart.shared();
       x[in.rd] = ram.holds(address) ? loaded_part(in.kind, address, word_in(ram, address)) : 0;
-    } else if (in.kind >= lui && in.kind <= other_register) {
-      x[in.rd] = in.kind == auipc ? pc + in.imm : result_of(in, x[in.rs1], x[in.rs2]);
+    } else if (in.kind == lui || in.kind == auipc) {
+      x[in.rd] = in.imm + (in.kind == auipc ? pc : 0);
+    } else if (in.kind >= addi && in.kind <= other_register) {
+      x[in.rd] = result_of(in, x[in.rs1], x[in.rs2]);
     }
     pc += 4;
   }

@@ -7,40 +7,58 @@ namespace {
 
 constexpr int longest_poll = 12;
 
-/// In a branch's funct3, the upper two bits choose the comparison and the lowest negates it.
-bool is_taken(uint32_t word, uint32_t a, uint32_t b) {
-  const bool less = bit_set(word, 13) ? a < b : static_cast<int32_t>(a) < static_cast<int32_t>(b);
-  return (bit_set(word, 14) ? less : a == b) != bit_set(word, 12);
-}
-
 }  // namespace
 
 bool Poll::goes_on_with(uint32_t word) const {
   using enum Kind;
   Gprs r = x;
+  const Ram text = code;
+  DecodeCache& decoded = cache;
   bool has_branched = false;
   uint32_t at = pc;
-  for (int count = 0; count < longest_poll && code.holds(at); ++count) {
-    const Decoded& in = cache.find(at, word_in(code, at));
+  for (int count = 0; count < longest_poll && text.holds(at); ++count, at += 4) {
+    const Decoded& in = decoded.find(at, word_in(text, at));
     const uint32_t a = r[in.rs1];
-    uint32_t step = 4;
-    if (in.kind >= lb && in.kind <= lhu) {
-      const uint32_t from = a + in.imm;
-      const bool same = from / 4 == address / 4;
-      if (same && count > 0) return has_branched;
-      if (!same && !local.holds(from)) return false;
-      r[in.rd] = loaded_part(in.kind, from, same ? word : word_in(local, from));
-    } else if (in.kind >= beq && in.kind <= bgeu) {
+    const auto branch = [&](bool taken) {
       has_branched = true;
-      if (is_taken(in.word, a, r[in.rs2])) step = in.imm;
-    } else if (in.kind == lui || (in.kind >= addi && in.kind <= other_register)) {
-      r[in.rd] = result_of(in, a, r[in.rs2]);
-    } else if (in.kind == jal && in.rd == discarded) {
-      step = in.imm;
-    } else if (in.kind != nop) {
-      return false;
+      if (taken) at += in.imm - 4;
+    };
+    switch (in.kind) {
+      case nop: break;
+      case lui: r[in.rd] = in.imm; break;
+      case addi: r[in.rd] = a + in.imm; break;
+      case andi: r[in.rd] = a & in.imm; break;
+      case slli: r[in.rd] = a << in.rs2; break;
+      case srli: r[in.rd] = a >> in.rs2; break;
+      case add: r[in.rd] = a + r[in.rs2]; break;
+      case sub: r[in.rd] = a - r[in.rs2]; break;
+      case bit_and: r[in.rd] = a & r[in.rs2]; break;
+      case beq: branch(a == r[in.rs2]); break;
+      case bne: branch(a != r[in.rs2]); break;
+      case blt: branch(static_cast<int32_t>(a) < static_cast<int32_t>(r[in.rs2])); break;
+      case bge: branch(static_cast<int32_t>(a) >= static_cast<int32_t>(r[in.rs2])); break;
+      case bltu: branch(a < r[in.rs2]); break;
+      case bgeu: branch(a >= r[in.rs2]); break;
+      case lb:
+      case lh:
+      case lw:
+      case lbu:
+      case lhu: {
+        const uint32_t from = a + in.imm;
+        const bool same = from / 4 == address / 4;
+        if (same && count > 0) return has_branched;
+        if (!same && !local.holds(from)) return false;
+        r[in.rd] = loaded_part(in.kind, from, same ? word : word_in(local, from));
+        break;
+      }
+      case jal:
+        if (in.rd != discarded) return false;
+        at += in.imm - 4;
+        break;
+      default:
+        if (in.kind < addi || in.kind > other_register) return false;
+        r[in.rd] = result_of(in, a, r[in.rs2]);
     }
-    at += step;
   }
   return false;
 }

@@ -22,20 +22,9 @@ inline uint32_t loaded_part(Kind kind, uint32_t address, uint32_t word) {
   return kind == Kind::lb || kind == Kind::lh ? sign_extended(part, bits) : part;
 }
 
-/// Of lui, or an OP or OP-IMM instruction. Code is mostly made of those named here, for which the general way is slow.
+/// Of an OP or OP-IMM instruction.
 inline uint32_t result_of(const Decoded& in, uint32_t a, uint32_t b) {
-  switch (in.kind) {
-    case Kind::lui: return in.imm;
-    case Kind::addi: return a + in.imm;
-    case Kind::andi: return a & in.imm;
-    case Kind::slli: return a << in.rs2;
-    case Kind::srli: return a >> in.rs2;
-    case Kind::add: return a + b;
-    case Kind::sub: return a - b;
-    case Kind::bit_and: return a & b;
-    default:
-      return (in.kind < Kind::add ? immediate_operation(in.word, a) : register_operation(in.word, a, b)).value_or(0);
-  }
+  return (in.kind < Kind::add ? immediate_operation(in.word, a) : register_operation(in.word, a, b)).value_or(0);
 }
 
 }  // namespace sfpusim::riscv
