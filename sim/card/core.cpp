@@ -109,12 +109,12 @@ void Core::begin_turn() {
 [[gnu::always_inline]] inline void Core::step(riscv::Translator* translator) {
   Port& port = ports_[turn_order[turn_.next]];
   const uint32_t thread = port.processor - trisc0;
-  // An Ethernet core's L1 is of another size than translated code expects.
-  turn_.moved |= attempt(
-      port, [&]() __attribute__((always_inline)) {
-        const bool advanced = thread < tensix::thread_count && !tensix_faulted_ && tensix_.advance_with_others(thread);
-        return (!is_asleep(port) && run_processor(port, is_ethernet() ? nullptr : translator)) || advanced;
-      });
+  const auto go = [&]() __attribute__((always_inline)) {
+    const bool advanced = thread < tensix::thread_count && !tensix_faulted_ && tensix_.advance_with_others(thread);
+    // An Ethernet core's L1 is of another size than translated code expects.
+    return (!is_asleep(port) && run_processor(port, is_ethernet() ? nullptr : translator)) || advanced;
+  };
+  turn_.moved |= attempt(port, go);
   if (++turn_.next == turn_order.size()) end_pass();
 }
 

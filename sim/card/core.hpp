@@ -68,8 +68,10 @@ class Port : public riscv::Device {
 
   /// Whether what it does now takes time in a launch.
   [[nodiscard]] bool is_metered() const;
-  /// Whether its thread has finished all that it was given, and nobody needs to know of an access to its registers.
+  /// Whether its thread has finished all that it was given.
   [[nodiscard]] bool is_at_ease() const;
+  riscv::Access have_stored(uint32_t address, uint32_t value);
+  riscv::Access meter_store(uint32_t address, uint32_t value) noexcept;
 
   // The shortcuts.
   riscv::Access load_overlay(uint32_t address, uint32_t& value);
@@ -189,6 +191,7 @@ class Core : tensix::Surroundings {
   [[nodiscard]] uint64_t executed() const;
   void step(riscv::Translator* translator);
   void end_pass();
+  /// Unless it is stopped, this also makes it the running one, since it may load to find out.
   bool is_asleep(Port& port);
   bool run_processor(Port& port, riscv::Translator* translator);
   /// Whether the step made progress. If it throws, the processor stops.

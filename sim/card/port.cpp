@@ -13,6 +13,7 @@ namespace {
 
 using riscv::Access;
 
+constexpr std::array<uint32_t, processor_count> threads_in_reach{tensix::thread_count, 1, 1, 1, 0};
 constexpr size_t mailbox_capacity = 4;
 constexpr uint32_t dst_window_size = 32 << 10;
 
@@ -28,9 +29,7 @@ Port::Port(Core& core, Processor which)
       core_(core),
       thread_(is_trisc() ? which - trisc0 : 0),
       owns_thread_(is_trisc() && !core.is_ethernet()),
-      reach_(core.is_ethernet() || which == ncrisc ? 0
-             : which == brisc                      ? tensix::thread_count
-                                                   : 1),
+      reach_(core.is_ethernet() ? 0 : threads_in_reach[which]),
       hart(core.arch, {core.l1().data(), 0, static_cast<uint32_t>(core.l1().size())},
            {local_ram_.data(), address::local_ram, address::local_ram_size(core.arch, owns_thread_)}) {}
 

@@ -54,8 +54,16 @@ inline Access Port::store_pushed(uint32_t address, uint32_t value) {
   });
 }
 
+[[gnu::noinline]] Access Port::meter_store(uint32_t address, uint32_t value) noexcept {
+  return hart.guarded([&] { return core_.meter->stored(processor, address, value), Access::active; });
+}
+
+inline Access Port::have_stored(uint32_t address, uint32_t value) {
+  return is_metered() ? meter_store(address, value) : Access::active;
+}
+
 inline bool Port::is_at_ease() const {
-  return owns_thread_ && core_.tensix_.is_idle(thread_) && core_.tensix_.is_settled(thread_) && !is_metered();
+  return owns_thread_ && core_.tensix_.is_idle(thread_) && core_.tensix_.is_settled(thread_);
 }
 
 inline Access Port::load_overlay(uint32_t address, uint32_t& value) {
@@ -65,9 +73,9 @@ inline Access Port::load_overlay(uint32_t address, uint32_t& value) {
 }
 
 inline Access Port::store_overlay(uint32_t address, uint32_t value) {
-  if (address - address::overlay >= Overlay::size || core_.meter) return Access::declined;
+  if (address - address::overlay >= Overlay::size || (core_.meter && value != 0)) return Access::declined;
   core_.overlay_.store(address - address::overlay, value);
-  return Access::active;
+  return have_stored(address, value);
 }
 
 inline Access Port::load_niu(uint32_t address, uint32_t& value) {
@@ -84,7 +92,8 @@ inline Access Port::store_niu(uint32_t address, uint32_t value) {
 }
 
 inline Access Port::load_done(uint32_t address, uint32_t& value) {
-  if ((address != address::thread_done && address != address::mop_done) || !is_at_ease()) return Access::declined;
+  if ((address != address::thread_done && address != address::mop_done) || !is_at_ease() || is_metered())
+    return Access::declined;
   value = 0;
   return Access::passive;
 }
@@ -105,14 +114,14 @@ inline Access Port::store_gpr(uint32_t address, uint32_t value) {
   const uint32_t index = (address - address::gprs) / 4;
   if (index >= 64 || !is_at_ease()) return Access::declined;
   core_.tensix_.registers.threads[thread_].gpr[index] = value;
-  return Access::active;
+  return have_stored(address, value);
 }
 
 inline Access Port::store_config(uint32_t address, uint32_t value) {
   const uint32_t index = (address - address::config) / 4;
   if (!tensix::is_plain_config(core_.arch, index) || !is_at_ease()) return Access::declined;
   core_.tensix_.registers.config[0][index] = value;
-  return Access::active;
+  return have_stored(address, value);
 }
 
 riscv::Shortcut* Port::shortcut(uint32_t address, bool stores) const {

@@ -69,6 +69,7 @@ inline bool Hart::is_predicted(uint32_t at, bool taken, uint32_t offset) {
 inline void Hart::set_in_kernel(bool in_kernel) {
   kernel_cycles_ = kernel_cycles() - (in_kernel ? cycles() : 0);
   call_.in_kernel = in_kernel;
+  find_loadable();
 }
 
 void Hart::note_jump(uint32_t word, uint32_t target) {

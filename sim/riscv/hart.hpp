@@ -73,12 +73,11 @@ class Hart {
   }
   [[nodiscard]] std::span<const Watch> watches() const { return idle_.watches(); }
 
-  /// From now on, loads from this much of the start of shared RAM go to the device.
-  void divert_loads(uint32_t size) { loadable_ = {shared_.bytes + size, shared_.base + size, shared_.size - size}; }
+  /// From now on, kernels' loads from this much of the start of shared RAM go to the device.
+  void divert_loads(uint32_t size) { diverted_loads_ = size, find_loadable(); }
   /// From now on, loads and stores in shared RAM from this address up go to the device. ~0 ends that.
   void divert_from(uint32_t address) {
-    storable_.size = std::min(address - shared_.base, shared_.size);
-    loadable_.size = storable_.size - (loadable_.base - shared_.base);
+    storable_.size = std::min(address - shared_.base, shared_.size), find_loadable();
   }
   /// What it is running from.
   [[nodiscard]] const Ram& code() const { return code_; }
@@ -99,6 +98,11 @@ class Hart {
   [[nodiscard]] uint8_t* ram_at(uint32_t address, const Ram& shared) const {
     if (local_.holds(address)) return local_.at(address);
     return shared.holds(address) ? shared.at(address) : nullptr;
+  }
+
+  void find_loadable() {
+    const uint32_t skipped = call_.in_kernel ? diverted_loads_ : 0;
+    loadable_ = {shared_.bytes + skipped, shared_.base + skipped, storable_.size - skipped};
   }
 
   /// Up to the first jump.
@@ -129,6 +133,7 @@ class Hart {
   Ram storable_;
   Ram local_;
   Ram code_;
+  uint32_t diverted_loads_ = 0;
   Device* device_ = nullptr;
   uint64_t limit_ = 0;
   std::exception_ptr failure_;

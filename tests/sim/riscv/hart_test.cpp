@@ -68,6 +68,35 @@ TEST_CASE("a poll with any number of backward jumps in its round is parked, and 
   }
 }
 
+TEST_CASE("a poll wakes for the bytes that it reads, and for no others, each time that it is parked") {
+  const auto [funct3, size] = GENERATE(table<uint32_t, uint32_t>({{4, 1}, {5, 2}, {2, 4}}));
+  const uint32_t offset = GENERATE(0, 1, 2, 3);
+  Rig rig(Code().load(a0, flag + offset, funct3).branch(0, zero, zero, 0));
+  for (uint32_t byte = 0; byte < 8; ++byte) {
+    REQUIRE(rig.run() == Hart::Stop::parked);
+    *rig.ram.at(flag + byte) = 0x80;
+    CAPTURE(size, offset, byte);
+    CHECK(rig.hart.is_woken(rig) == (byte / size == offset / size));
+  }
+}
+
+TEST_CASE("a loop that was parked once is not parked when it counts") {
+  Rig rig(Code().load(a1, flag).word(a1 << 20 | a0 << 15 | a0 << 7 | 0x33).branch(0, zero, zero, 0));  // a0 += a1
+  REQUIRE(rig.run() == Hart::Stop::parked);
+  rig.memory[flag / 4] = 1;
+  CHECK(rig.run() == Hart::Stop::budget);
+}
+
+TEST_CASE("only a kernel's loads are diverted") {
+  constexpr uint32_t kernel = 0x100;
+  Rig rig(Code().load(a0, flag).call(kernel).load(a2, flag).halt());
+  std::ranges::copy(Code().load(a1, flag).ret().words, &rig.memory[kernel / 4]);
+  rig.memory[flag / 4] = 3;
+  rig.hart.divert_loads(flag + 4);
+  REQUIRE(rig.run() == Hart::Stop::parked);
+  CHECK(std::array{rig.hart.x[a0], rig.hart.x[a1], rig.hart.x[a2]} == std::array{3U, 7U, 3U});
+}
+
 TEST_CASE("a loop that counts, or reads something with a side effect, is not parked") {
   CHECK(Rig(Code().addi(a0, a0, 1).branch(0, zero, zero, 0)).run() == Hart::Stop::budget);
   Rig popping(Code().await(port, 5));
