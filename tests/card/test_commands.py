@@ -46,6 +46,7 @@ def test_an_option_outranks_a_variable_and_that_outranks_a_default(card, build, 
         "1",
     ]
     assert card("--simulator", build / "libsfpusim_card.so")["environment"][macros] == "1"
+    assert card(GLIBC_TUNABLES="glibc.malloc.check=3")["environment"]["GLIBC_TUNABLES"] == "glibc.malloc.check=3"
     assert card("--hardware", TT_METAL_SIMULATOR="/old.so")["library"] is None
 
 

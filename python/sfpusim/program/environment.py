@@ -35,6 +35,9 @@ _QUIET = {
     "LOGURU_LEVEL": "ERROR",
 }
 
+# ttnn takes fresh memory for each large tensor that it sends or fetches. In small pages, that takes a fifth of a run.
+_LARGE_PAGES = {"GLIBC_TUNABLES": "glibc.malloc.hugetlb=1"}
+
 
 def cache_folder() -> Path:
     """The same choice as cache_folder() in kernels/sfpi/toolchain.cpp."""
@@ -131,7 +134,7 @@ def variables(target: Target, other_roots: Iterable[Path] = ()) -> dict[str, str
     chosen: dict[str, str | None] = {"TT_METAL_SIMULATOR": None}
     if not target.hardware:
         chosen["TT_METAL_SIMULATOR"] = str(_library(target, metal_roots(other_roots)))
-        defaults |= {_SLOW_DISPATCH: "1", "TT_METAL_RISCV_DEBUG_INFO": "1", **_QUIET}
+        defaults |= {_SLOW_DISPATCH: "1", "TT_METAL_RISCV_DEBUG_INFO": "1", **_QUIET, **_LARGE_PAGES}
     if target.simulator:
         defaults["TT_METAL_DISABLE_SFPLOADMACRO"] = "1"
     if target.dispatch:
