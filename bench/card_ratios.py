@@ -15,19 +15,19 @@ from collections.abc import Iterator
 from contextlib import ExitStack, contextmanager
 from dataclasses import dataclass
 from pathlib import Path
-from statistics import geometric_mean
+from statistics import geometric_mean, mean, median
 from typing import IO, Any
 
 BENCH = Path(__file__).resolve().parent
 # ttsim has neither hazards nor load macros, and both sides must run the same kernels.
 AS_TTSIM = {"SFPUSIM_IGNORE_HAZARDS": "1", "TT_METAL_DISABLE_SFPLOADMACRO": "1"}
-SETTINGS = ({}, {"SFPUSIM_SIMD": "avx2"}, {"SFPUSIM_THREADS": "2"}, {"SFPUSIM_CYCLES": "1"})
-TITLES = ("ttsim, ms", "Card, ms", "Times ttsim", "With AVX2", "2 threads", "2 in the op", "With cycles")
+SETTINGS = ({}, {"SFPUSIM_SIMD": "avx2"}, {"SFPUSIM_CYCLES": "1"})
+THREAD_SETTINGS = ({}, {}, {"SFPUSIM_THREADS": "2"})
+TITLES = ("ttsim, ms", "Card, ms", "Times ttsim", "With AVX2", "With cycles", "2 threads", "2 in the op", "2 processes")
 SMALL, MODEL, SCALED = "log_one_tile", "minilm", ("log_bf16", "matmul_hifi4")
 ROUNDS = 5
 TURN_SECONDS = 0.2  # A workload that ttsim finishes sooner is repeated, as often on each side.
-# Two threads need both of the host's cores undisturbed, which is rarer than one.
-THREAD_ROUNDS = 20
+THREAD_ROUNDS = 30
 
 Run = dict[str, Any]
 Variables = dict[str, str]
@@ -35,14 +35,18 @@ Variables = dict[str, str]
 
 @dataclass
 class Worker:
+    pid: int
     requests: IO[str]
     answers: IO[str]
 
     def answer(self) -> Run:
         return json.loads(self.answers.readline() or sys.exit("a simulator has ended; name the workloads that it runs"))
 
-    def run(self, name: str, size: int = 1) -> Run:
+    def start(self, name: str, size: int = 1) -> None:
         print(name, size, file=self.requests, flush=True)
+
+    def run(self, name: str, size: int = 1) -> Run:
+        self.start(name, size)
         return self.answer()
 
 
@@ -60,7 +64,7 @@ def started(variables: Variables) -> Iterator[tuple[Worker, Run]]:
     ):
         os.close(theirs)
         assert child.stdin is not None
-        worker = Worker(child.stdin, answers)
+        worker = Worker(child.pid, child.stdin, answers)
         yield worker, worker.answer()
 
 
@@ -73,32 +77,48 @@ def in_turn(name: str, workers: list[Worker], rounds: int, repeats: int = 1) -> 
     return sides
 
 
-def compare(name: str, workers: list[Worker]) -> tuple[list[float], bool]:
+def thread_round(name: str, workers: list[Worker]) -> tuple[list[float], list[Run]]:
+    """What two threads gain, in all and in the op, and what the host gives two processes; and the runs.
+
+    A shared host's processors differ in speed, so one thread's time is the mean of a run on each of two.
+    """
+    *alone, both = (worker.run(name) for worker in workers)
+    for worker in workers[:2]:
+        worker.start(name)
+    together = [worker.answer() for worker in workers[:2]]
+    one, one_op = mean(run["wall_s"] for run in alone), mean(run["op"]["wall_s"] for run in alone)
+    gains = [one / both["wall_s"], one_op / both["op"]["wall_s"], 2 * one / mean(run["wall_s"] for run in together)]
+    return gains, [*alone, both]
+
+
+def compare(name: str, workers: list[Worker], threaded: list[Worker]) -> tuple[list[float], bool]:
     """The figures under TITLES, and whether all gave the same bits. The first round fills the caches."""
-    in_turn(name, workers, 1)
+    in_turn(name, workers + threaded, 1)
     sides = in_turn(name, workers, ROUNDS, math.ceil(TURN_SECONDS / workers[0].run(name)["wall_s"]))
-    peer, widest, avx2, _, counting = (min(run["cpu_s"] for run in side) for side in sides)
-    threaded = in_turn(name, [workers[1], workers[3]], THREAD_ROUNDS)
-    one, two = (min(run["wall_s"] for run in side) for side in threaded)
-    one_op, two_op = (min(run["op"]["wall_s"] for run in side) for side in threaded)
-    figures = [peer * 1e3, widest * 1e3, peer / widest, peer / avx2, one / two, one_op / two_op, counting / widest]
-    return figures, len({run["digest"] for side in sides + threaded for run in side}) == 1
+    peer, widest, avx2, counting = (min(run["cpu_s"] for run in side) for side in sides)
+    gains, rounds = zip(*(thread_round(name, threaded) for _ in range(THREAD_ROUNDS)), strict=True)
+    figures = [peer * 1e3, widest * 1e3, peer / widest, peer / avx2, counting / widest]
+    figures += map(median, zip(*gains, strict=True))
+    return figures, len({run["digest"] for runs in (*sides, *rounds) for run in runs}) == 1
 
 
 def print_ratios(peer: Variables, card: Variables, only: list[str]) -> list[str]:
     """Returns the workloads whose bits differ."""
     with ExitStack() as stack:
         opened = [stack.enter_context(started(each)) for each in (peer, *(card | more for more in SETTINGS))]
+        threaded = [stack.enter_context(started(card | more))[0] for more in THREAD_SETTINGS]
+        for worker, processor in zip(threaded[:2], sorted(os.sched_getaffinity(0)), strict=False):
+            os.sched_setaffinity(worker.pid, [processor])
         names = [name for name in opened[0][1]["workloads"] if not only or name in only]
         if unknown := set(only) - {*names, MODEL}:
             sys.exit(f"no workload is called {', '.join(sorted(unknown))}")
-        results = {name: compare(name, [worker for worker, _ in opened]) for name in names}
+        results = {name: compare(name, [worker for worker, _ in opened], threaded) for name in names}
     print(f"{'':16}", *(f"{title:>12}" for title in TITLES))
     for name, (figures, _) in results.items():
         print(f"{name:16}", *(f"{figure:12.2f}" for figure in figures))
     if large := [figures[2:] for name, (figures, _) in results.items() if name != SMALL]:
         means = map(geometric_mean, zip(*large, strict=True))
-        print(f"{'Geometric mean of the large ones':42}", *(f"{mean:12.2f}" for mean in means))
+        print(f"{'Geometric mean of the large ones':42}", *(f"{each:12.2f}" for each in means))
     return [name for name, (_, same) in results.items() if not same]
 
 
