@@ -26,7 +26,8 @@ THREAD_SETTINGS = ({}, {}, {"SFPUSIM_THREADS": "2"})
 TITLES = ("ttsim, ms", "Card, ms", "Times ttsim", "With AVX2", "With cycles", "2 threads", "2 in the op", "2 processes")
 SMALL, MODEL, SCALED = "log_one_tile", "minilm", ("log_bf16", "matmul_hifi4")
 ROUNDS = 5
-TURN_SECONDS = 0.2  # A workload that ttsim finishes sooner is repeated, as often on each side.
+# A workload that ttsim finishes sooner is repeated, as often on each side. Many short turns give both the same host.
+TURN_SECONDS, LEAST_SECONDS = 0.05, 3
 THREAD_ROUNDS = 30
 
 Run = dict[str, Any]
@@ -94,7 +95,9 @@ def thread_round(name: str, workers: list[Worker]) -> tuple[list[float], list[Ru
 def compare(name: str, workers: list[Worker], threaded: list[Worker]) -> tuple[list[float], bool]:
     """The figures under TITLES, and whether all gave the same bits. The first round fills the caches."""
     in_turn(name, workers + threaded, 1)
-    sides = in_turn(name, workers, ROUNDS, math.ceil(TURN_SECONDS / workers[0].run(name)["wall_s"]))
+    seconds = workers[0].run(name)["wall_s"]
+    repeats = math.ceil(TURN_SECONDS / seconds)
+    sides = in_turn(name, workers, max(ROUNDS, round(LEAST_SECONDS / (repeats * seconds))), repeats)
     peer, widest, avx2, counting = (min(run["cpu_s"] for run in side) for side in sides)
     gains, rounds = zip(*(thread_round(name, threaded) for _ in range(THREAD_ROUNDS)), strict=True)
     figures = [peer * 1e3, widest * 1e3, peer / widest, peer / avx2, counting / widest]
@@ -154,7 +157,7 @@ def main() -> int:
     peer = card | {"TT_METAL_SIMULATOR": os.path.abspath(ttsim)}
     different = print_ratios(peer, card, only)
     if not only or MODEL in only:
-        ours, theirs = min(run_model(card) for _ in range(3)), run_model(peer)
+        ours, theirs = min(run_model(card) for _ in range(ROUNDS)), run_model(peer)
         print(f"{MODEL} is {ours[0]:.2f} s in ttnn, and {theirs[0]:.2f} s on ttsim: {theirs[0] / ours[0]:.1f} times")
         different += [MODEL] if ours[1] != theirs[1] else []
     print_scaling(card)
