@@ -8,7 +8,7 @@ namespace sfpusim::card {
 namespace {
 
 constexpr int most_rounds = 256;
-constexpr size_t cores_abreast = 8;
+constexpr size_t cores_abreast = 12;
 
 }  // namespace
 
@@ -97,9 +97,10 @@ void Card::begin_turns(std::span<const uint32_t> awake) {
     if (core.is_resting()) starting.push_back(&core);
     core.begin_turn();
   }
-  crew_.share(starting.size() / cores_abreast, [&](size_t member, size_t i) {
-    Core::run_abreast(std::span(starting).subspan(i * cores_abreast, cores_abreast), code_[member].decoded,
-                      code_[member].translator.get());
+  const size_t groups = (starting.size() + cores_abreast - 1) / cores_abreast;
+  crew_.share(groups, [&](size_t member, size_t i) {
+    const auto first_of = [&](size_t group) { return starting.data() + starting.size() * group / groups; };
+    Core::run_abreast({first_of(i), first_of(i + 1)}, code_[member].decoded, code_[member].translator.get());
   });
 }
 

@@ -94,6 +94,10 @@ class Port : public riscv::Device {
   riscv::Access store_mailbox(uint32_t address, uint32_t value);
   uint32_t* gpr_at(uint32_t address);
   bool may_touch_registers();
+  const tensix::Context* open_to_settings();
+  uint32_t push_code(std::span<const uint32_t> words);
+  riscv::Access push_value(uint32_t to_thread, uint32_t value) noexcept;
+  void have_pushed(uint32_t count);
   uint32_t push_words(uint32_t to_thread, std::span<tensix::Pushed> words);
   riscv::Access block_at(uint32_t address);
 

@@ -19,13 +19,16 @@ class Overlay {
   void store(uint32_t offset, uint32_t value) {
     const uint32_t stream = offset >> 12;
     const uint32_t index = offset % 0x1000 / 4;
-    if (index == index_.add_space) {
+    if (index == index_.start) {
+      at(stream, index) = value & counter_mask;
+    } else if (index == index_.size) {
+      at(stream, index) = at(stream, index_.space) = value & counter_mask;
+    } else if (index == index_.add_space) {
       uint32_t& space = at(stream, index_.space + value % 64);
       space = (space + (value >> 6)) & counter_mask;
-      return;
+    } else {
+      at(stream, index) = value;
     }
-    at(stream, index) = index == index_.start || index == index_.size ? value & counter_mask : value;
-    if (index == index_.size) at(stream, index_.space) = value & counter_mask;
   }
 
   /// tt-metal counts a circular buffer's tiles in the stream of the same number.

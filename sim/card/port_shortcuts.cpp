@@ -3,6 +3,7 @@
 
 #include "arch/address_map.hpp"
 #include "sim/card/core.hpp"
+#include "sim/tensix/thread/settings.hpp"
 
 namespace sfpusim::card {
 namespace {
@@ -17,6 +18,11 @@ constexpr uint32_t page_size = 0x1'0000;
 
 }  // namespace
 
+inline void Port::have_pushed(uint32_t count) {
+  after_last_push_ = hart.cycles() + count;
+  busy_since = hart.instructions;
+}
+
 /// The first word is pushed now, and each of the others a cycle later.
 [[gnu::always_inline]] inline uint32_t Port::push_words(uint32_t to_thread, std::span<tensix::Pushed> words) {
   if (core_.tensix_faulted_) return block_at(address::push), 0;
@@ -24,18 +30,30 @@ constexpr uint32_t page_size = 0x1'0000;
     core_.kernels_begun_ = hart.call().kernels;
     core_.tensix_.begin_kernel();
   }
-  const uint64_t now = hart.cycles();
-  words[0] = words[0].after(now - after_last_push_);
+  words[0] = words[0].after(hart.cycles() - after_last_push_);
   if (core_.meter) core_.meter->will_push(processor, to_thread);
   const size_t pushed = core_.tensix_.push(to_thread, words);
   if (core_.meter) core_.meter->pushed(to_thread, pushed);
   if (pushed == 0) return block_at(address::push), 0;
-  after_last_push_ = now + pushed;
-  busy_since = hart.instructions;
+  have_pushed(pushed);
   return pushed;
 }
 
+/// Null while even a setting has to go through `push_words`.
+[[gnu::always_inline]] inline const tensix::Context* Port::open_to_settings() {
+  if (!owns_thread_ || core_.tensix_faulted_ || hart.call().kernels > core_.kernels_begun_) return nullptr;
+  return core_.tensix_.open_to_settings(thread_);
+}
+
 uint32_t Port::push(std::span<const uint32_t> words) {
+  uint32_t count = 0;
+  if (const tensix::Context* context = open_to_settings()) {
+    while (count < words.size() && tensix::apply_setting(std::rotr(words[count], 2), *context)) ++count;
+  }
+  return count == 0 ? push_code(words) : (have_pushed(count), count);
+}
+
+[[gnu::noinline]] uint32_t Port::push_code(std::span<const uint32_t> words) {
   if (reach_ == 0 || words[0] == 0) refuse_push(words[0]);
   const uint32_t pc = hart.pc;
   pushing_[0] = tensix::Pushed::of(std::rotr(words[0], 2), pc);
@@ -48,10 +66,16 @@ uint32_t Port::push(std::span<const uint32_t> words) {
 inline Access Port::store_pushed(uint32_t address, uint32_t value) {
   const uint32_t further = (address - address::push) / page_size;
   if (further >= reach_) return Access::declined;
+  const tensix::Context* context = open_to_settings();
+  if (context == nullptr || !tensix::apply_setting(value, *context)) return push_value(thread_ + further, value);
+  have_pushed(1);
+  return Access::active;
+}
+
+[[gnu::noinline]] Access Port::push_value(uint32_t to_thread, uint32_t value) noexcept {
   pushing_[0] = tensix::Pushed::of(value, hart.pc);
-  return hart.guarded([&] {
-    return push_words(thread_ + further, std::span(pushing_).first(1)) != 0 ? Access::active : Access::blocked;
-  });
+  return hart.guarded(
+      [&] { return push_words(to_thread, std::span(pushing_).first(1)) != 0 ? Access::active : Access::blocked; });
 }
 
 [[gnu::noinline]] Access Port::meter_store(uint32_t address, uint32_t value) noexcept {

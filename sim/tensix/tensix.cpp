@@ -38,10 +38,7 @@ inline bool Tensix::extends_block(const Thread& thread) const {
 // Setting up and synchronising come a word at a time, with nothing in the way.
 size_t Tensix::push_one(Thread& t, const Pushed& word) {
   const TensixUnit unit = units_[word.word >> 24];
-  if (!t.frontend.empty() || unit == TensixUnit::expander || !t.gate.is_open() || !is_plain(t, unit) ||
-      t.frontend.replay().is_recording()) {
-    return push_any(t, {&word, 1});
-  }
+  if (unit == TensixUnit::expander || !is_clear(t, unit)) return push_any(t, {&word, 1});
   return issue(t, {&word, 1}, unit) != 0 ? 1 : t.frontend.enqueue({&word, 1});
 }
 

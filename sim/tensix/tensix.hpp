@@ -59,6 +59,12 @@ class Tensix {
     return words.size() == 1 ? push_one(threads_[thread], words[0]) : push_any(threads_[thread], words);
   }
 
+  /// The thread's context, if a setting that was pushed now would run at once with nobody told. Otherwise null.
+  [[nodiscard]] const Context* open_to_settings(uint32_t thread) {
+    Thread& t = threads_[thread];
+    return cycle_sink == nullptr && is_clear(t, TensixUnit::configuration) ? &t.context : nullptr;
+  }
+
   /// Lets a waiting thread go on, and says whether it did.
   bool advance(uint32_t thread) { return !is_idle(thread) && drain(threads_[thread]); }
 
@@ -122,6 +128,11 @@ class Tensix {
   /// Whether a word for this unit has nothing to do with the vector unit or a shadow.
   [[nodiscard]] bool is_plain(const Thread& thread, TensixUnit unit) const {
     return unit != TensixUnit::vector && shadow_ == nullptr && is_settled(thread);
+  }
+  /// The same, and nothing comes before it or records it.
+  [[nodiscard]] bool is_clear(Thread& thread, TensixUnit unit) const {
+    return thread.frontend.empty() && thread.gate.is_open() && is_plain(thread, unit) &&
+           !thread.frontend.replay().is_recording();
   }
   [[nodiscard]] bool extends_block(const Thread& thread) const;
   size_t push_one(Thread& t, const Pushed& word);

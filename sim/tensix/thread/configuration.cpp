@@ -7,39 +7,24 @@
 #include "arch/address_map.hpp"
 #include "arch/opcodes.hpp"
 #include "base/bit_field.hpp"
+#include "sim/tensix/thread/settings.hpp"
 
 namespace sfpusim::tensix {
 namespace {
 
 constexpr uint32_t mover_instruction_ram = 0x4'0000;
 
-[[gnu::noinline]] Cycles beyond_last_word(const Context& context) {
-  context.warn(Diagnostic::Kind::undefined, "a configuration index is beyond the last word");
-  return 1;
+bool exists(uint32_t index, uint32_t count, const Context& context) {
+  if (index >= count) context.warn(Diagnostic::Kind::undefined, "a configuration index is beyond the last word");
+  return index < count;
 }
 
-/// SETC16.
-Cycles set_thread_register(uint32_t word, const Context& context) {
-  const uint32_t index = bit_field(word, 23, 16);
-  if (index >= config::thread_words(context.arch())) return beyond_last_word(context);
-  context.thread.config[index] = word & 0xffff;
-  if (index != config::unpack_context_resets.on(context.arch()).word) return 1;
+void set_thread_register(uint32_t index, uint32_t value, const Context& context) {
+  context.thread.config[index] = value;
+  if (index != config::unpack_context_resets.on(context.arch()).word) return;
   for (const int which : {src_a, src_b}) {
-    if (bit_set(word, 4 + 8 * which)) context.thread.unpack_context[which] = 0;
+    if (bit_set(value, 4 + 8 * which)) context.thread.unpack_context[which] = 0;
   }
-  return 1;
-}
-
-/// RMWCIB0 to RMWCIB3. Alone of all writes, they cannot reset a bank.
-Cycles change_byte(uint32_t word, const Context& context) {
-  const uint32_t index = word & 0xff;
-  if (index >= config::bank_words(context.arch())) return beyond_last_word(context);
-  if (index == config::state_reset.on(context.arch()).word) return 1;
-  const uint32_t shift = 8 * ((word >> 24) - static_cast<uint32_t>(Opcode::rmwcib0));
-  const uint32_t mask = bit_field(word, 23, 16) << shift;
-  write_config(context.registers, context.read(config::state_id), index,
-               (context.bank()[index] & ~mask) | (bit_field(word, 15, 8) << shift & mask));
-  return 1;
 }
 
 /// CFGSHIFTMASK.
@@ -51,31 +36,6 @@ uint32_t combined_with_scratch(uint32_t word, uint32_t old, const Context& conte
   const uint32_t b = std::rotr(scratch & mask, rotation);
   const uint32_t a = bit_set(word, 23) ? old : old & ~std::rotr(mask, rotation);
   return std::array{a | b, a & b, a ^ b, a + b, a | ~b, a & ~b, a ^ ~b, a - b}[bit_field(word, 22, 20)];
-}
-
-/// RDCFG, WRCFG, CFGSHIFTMASK and STREAMWRCFG.
-[[gnu::noinline]] Cycles move_word(uint32_t word, const Context& context) {
-  const Opcode opcode = opcode_of(word);
-  const uint32_t index = word & (opcode == Opcode::cfgshiftmask ? 0xff : 0x7ff);
-  if (index >= config::bank_words(context.arch())) return beyond_last_word(context);
-  const auto write = [&](uint32_t at, uint32_t value) {
-    write_config(context.registers, context.read(config::state_id), at, value);
-  };
-  const uint32_t gpr = bit_field(word, 21, 16);
-  const uint32_t old = context.bank()[index];
-  switch (opcode) {
-    case Opcode::rdcfg: context.thread.gpr[gpr] = old; return 2;
-    case Opcode::wrcfg:
-      if (!bit_set(word, 15)) return write(index, context.thread.gpr[gpr]), 1;
-      for (uint32_t i = 0; i < 4; ++i) write((index & ~3U) + i, context.thread.gpr[(gpr & ~3U) + i]);
-      return 1;
-    case Opcode::cfgshiftmask: write(index, combined_with_scratch(word, old, context)); return 2;
-    default: {
-      const uint32_t stream = context.read(config::sync_stream, bit_field(word, 22, 21));
-      write(index, context.surroundings.read_register(address::stream_register(stream, bit_field(word, 20, 11))));
-      return 1;
-    }
-  }
 }
 
 }  // namespace
@@ -96,8 +56,37 @@ void follow_config(Registers& registers, uint32_t bank, uint32_t index) {
 
 Cycles configure(uint32_t word, const Context& context) {
   const Opcode opcode = opcode_of(word);
-  if (opcode == Opcode::setc16) return set_thread_register(word, context);
-  return opcode >= Opcode::rmwcib0 && opcode <= Opcode::rmwcib3 ? change_byte(word, context) : move_word(word, context);
+  if (opcode == Opcode::setc16) {
+    const uint32_t index = bit_field(word, 23, 16);
+    if (exists(index, config::thread_words(context.arch()), context))
+      set_thread_register(index, word & 0xffff, context);
+    return 1;
+  }
+  const bool wide_index = opcode == Opcode::wrcfg || opcode == Opcode::rdcfg || opcode == Opcode::streamwrcfg;
+  const uint32_t index = word & (wide_index ? 0x7ff : 0xff);
+  if (!exists(index, config::bank_words(context.arch()), context)) return 1;
+  const auto write = [&](uint32_t at, uint32_t value) {
+    write_config(context.registers, context.read(config::state_id), at, value);
+  };
+  const uint32_t gpr = bit_field(word, 21, 16);
+  const uint32_t old = context.bank()[index];
+  switch (opcode) {
+    case Opcode::rdcfg: context.thread.gpr[gpr] = old; return 2;
+    case Opcode::wrcfg:
+      if (!bit_set(word, 15)) return write(index, context.thread.gpr[gpr]), 1;
+      for (uint32_t i = 0; i < 4; ++i) write((index & ~3U) + i, context.thread.gpr[(gpr & ~3U) + i]);
+      return 1;
+    case Opcode::cfgshiftmask: write(index, combined_with_scratch(word, old, context)); return 2;
+    case Opcode::streamwrcfg: {
+      const uint32_t stream = context.read(config::sync_stream, bit_field(word, 22, 21));
+      write(index, context.surroundings.read_register(address::stream_register(stream, bit_field(word, 20, 11))));
+      return 1;
+    }
+    default:
+      // RMWCIB0 to RMWCIB3. Alone of all writes, they cannot reset a bank.
+      if (index != config::state_reset.on(context.arch()).word) write(index, with_byte_changed(word, old));
+      return 1;
+  }
 }
 
 Move configured_move(const Context& context) {

@@ -5,7 +5,7 @@
 #include "arch/address_map.hpp"
 #include "arch/opcodes.hpp"
 #include "base/bit_field.hpp"
-#include "sim/tensix/thread/configuration.hpp"
+#include "sim/tensix/thread/settings.hpp"
 
 namespace sfpusim::tensix {
 namespace {
@@ -16,11 +16,6 @@ constexpr Cycles memory_cycles = 3;
 uint32_t& gpr(const Context& context, uint32_t index) { return context.thread.gpr[index % 64]; }
 uint32_t half_gpr(const Context& context, uint32_t index) {
   return gpr(context, index / 2) >> 16 * (index % 2) & 0xffff;
-}
-
-void set_half_gpr(const Context& context, uint32_t index, uint32_t value) {
-  uint32_t& whole = gpr(context, index / 2);
-  whole = index % 2 == 0 ? (whole & 0xffff'0000) | (value & 0xffff) : (whole & 0xffff) | value << 16;
 }
 
 uint32_t computed(uint32_t word, const Context& context) {
@@ -164,9 +159,12 @@ Cycles run_atomic(uint32_t word, const Context& context) {
   return memory_cycles;
 }
 
-[[gnu::noinline]] Cycles run_any(uint32_t word, const Context& context) {
+}  // namespace
+
+Cycles run_scalar(uint32_t word, const Context& context) {
   const uint32_t mapped = address::local_ram + 4 * bit_field(word, 17, 0);
   switch (opcode_of(word)) {
+    case Opcode::setdmareg: set_half_gpr(context, bit_field(word, 6, 0), bit_field(word, 23, 8)); return 1;
     case Opcode::adddmareg:
     case Opcode::subdmareg:
     case Opcode::muldmareg:
@@ -186,15 +184,6 @@ Cycles run_atomic(uint32_t word, const Context& context) {
     case Opcode::atcas: return run_atomic(word, context);
     default: return 1;  // DMANOP, and FLUSHDMA, which finds nothing in flight.
   }
-}
-
-}  // namespace
-
-// Most of this unit's words are SETDMAREG.
-Cycles run_scalar(uint32_t word, const Context& context) {
-  if (opcode_of(word) != Opcode::setdmareg) return run_any(word, context);
-  set_half_gpr(context, bit_field(word, 6, 0), bit_field(word, 23, 8));
-  return 1;
 }
 
 }  // namespace sfpusim::tensix

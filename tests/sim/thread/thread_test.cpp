@@ -1,6 +1,7 @@
 #include <random>
 
 #include "sim/tensix/tensix.hpp"
+#include "sim/tensix/thread/settings.hpp"
 #include "tests/support/bench_core.hpp"
 #include "tests/support/catch.hpp"
 
@@ -119,6 +120,40 @@ TEST_CASE("address counters are set, stepped and returned") {
   CHECK(channel.value[AdcChannel::z] == 7);
   c.push(2, {op(Opcode::addrcrzw, 4 << 21 | 1 << 12 | 0b0100)});
   CHECK(channel.value[AdcChannel::z] == 6);
+}
+
+TEST_CASE("a setting that is applied at once does what pushing it does") {
+  using enum Opcode;
+  const Arch arch = GENERATE(Arch::wormhole, Arch::blackhole);
+  Coprocessor pushed(arch);
+  Coprocessor applied(arch);
+  std::mt19937 random(17);
+  std::array<int, 2> ways{};
+  for (int i = 0; i < 6000; ++i) {
+    const uint32_t thread = random() % thread_count;
+    const Opcode opcode = std::array{setc16, setdmareg, rmwcib0, rmwcib1, rmwcib2, rmwcib3}[random() % 6];
+    const uint32_t word = op(opcode, random() & (opcode == setc16 ? 0x7f'ffff : 0xff'ffff));
+    pushed.push(thread, {word});
+    const bool at_once = apply_setting(word, *applied.tensix.open_to_settings(thread));
+    if (!at_once) applied.push(thread, {word});
+    ++ways[at_once];
+    const Registers& ours = applied.tensix.registers;
+    const Registers& theirs = pushed.tensix.registers;
+    CAPTURE(word);
+    REQUIRE((ours.config == theirs.config && ours.threads[thread].config == theirs.threads[thread].config &&
+             ours.threads[thread].gpr == theirs.threads[thread].gpr));
+  }
+  CHECK(applied.core.warnings == pushed.core.warnings);
+  CHECK(std::ranges::min(ways) > 1000);
+}
+
+TEST_CASE("a thread that waits or records is not open to settings") {
+  Coprocessor c;
+  c.push(0, {op(Opcode::semwait, 0x20 << 15 | 1 << 2 | 1)});
+  c.push(1, {op(Opcode::replay, 2 << 4 | 1)});
+  CHECK(c.tensix.open_to_settings(0) == nullptr);
+  CHECK(c.tensix.open_to_settings(1) == nullptr);
+  CHECK(c.tensix.open_to_settings(2) != nullptr);
 }
 
 TEST_CASE("after any random words, and their faults, a coprocessor can be put back to work") {
