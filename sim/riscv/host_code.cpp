@@ -62,6 +62,7 @@ class X86Code final : public HostCode, Xbyak::CodeGenerator {
   template <class T>
   [[nodiscard]] Xbyak::Address field(const T& member) const {
     const auto offset = reinterpret_cast<const uint8_t*>(&member) - reinterpret_cast<const uint8_t*>(hart_);
+    // NOLINTNEXTLINE(bugprone-sizeof-expression): a member may be a pointer.
     return Xbyak::AddressFrame(8 * sizeof(T))[rbx + static_cast<int>(offset - bias)];
   }
   [[nodiscard]] Xbyak::Address x(uint8_t index) const { return field(hart_->x[index]); }
