@@ -9,6 +9,8 @@
 
 namespace sfpusim::card {
 
+static_assert(stage_count <= 8);
+
 /// A time, and the last leg of the path that led to it.
 struct Moment {
   uint64_t time = 0;
@@ -25,7 +27,7 @@ class Paths {
   [[nodiscard]] Moment after(Moment start, uint64_t cycles, Stage stage) {
     if (start.leg % 8 == static_cast<uint64_t>(stage) || cycles == 0) return {start.time + cycles, start.leg};
     starts_.push_back(start);
-    return {start.time + cycles, 8 * ++legs_ + static_cast<uint64_t>(stage)};
+    return {start.time + cycles, 8 * (starts_.size() - 1) + static_cast<uint64_t>(stage)};
   }
 
   /// Adds the cycles of the path that ends here.
@@ -39,7 +41,6 @@ class Paths {
 
  private:
   std::deque<Moment> starts_{Moment{}};
-  uint64_t legs_ = 0;  ///< After the first.
 };
 
 }  // namespace sfpusim::card

@@ -129,8 +129,9 @@ inline Access Port::store_done(uint32_t address, uint32_t /*value*/) {
 
 inline Access Port::store_mop(uint32_t address, uint32_t value) {
   const uint32_t index = (address - address::mop_config) / 4;
-  if (index >= 9 || !owns_thread_) return Access::declined;
-  core_.tensix_.frontend(thread_).mop.config[index] = value;
+  auto& words = core_.tensix_.frontend(thread_).mop.config;
+  if (index >= words.size() || !owns_thread_) return Access::declined;
+  words[index] = value;
   return Access::active;
 }
 
